@@ -1,0 +1,1 @@
+"""Kaldi from its bare programs: the conda-forge package has no recipe scripts."""
