@@ -1,0 +1,52 @@
+"""Train a speech recogniser and aligner from your own recordings, in any language."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from vymova.corpus.utterance import Utterance as Utterance
+    from vymova.errors import Problem as Problem
+    from vymova.errors import VymovaError as VymovaError
+    from vymova.recognition.alignment_files import AlignmentReport as AlignmentReport
+    from vymova.recognition.evaluation import Evaluation as Evaluation
+    from vymova.recognition.evaluation import evaluate as evaluate
+    from vymova.recognition.model import Model as Model
+    from vymova.recognition.recognizer import Recognizer as Recognizer
+    from vymova.recognition.storage import load as load
+    from vymova.results import Alternative as Alternative
+    from vymova.results import Phone as Phone
+    from vymova.results import Result as Result
+    from vymova.results import Word as Word
+    from vymova.training.checking import CorpusReport as CorpusReport
+    from vymova.training.checking import check as check
+    from vymova.training.corpus_alignment import align as align
+    from vymova.training.trainer import train as train
+
+# Names load on first use, so that `vymova --help` never waits for numba.
+_MODULES = {
+    "corpus.utterance": ["Utterance"],
+    "errors": ["Problem", "VymovaError"],
+    "recognition.alignment_files": ["AlignmentReport"],
+    "recognition.evaluation": ["Evaluation", "evaluate"],
+    "recognition.model": ["Model"],
+    "recognition.recognizer": ["Recognizer"],
+    "recognition.storage": ["load"],
+    "results": ["Alternative", "Phone", "Result", "Word"],
+    "training.checking": ["CorpusReport", "check"],
+    "training.corpus_alignment": ["align"],
+    "training.trainer": ["train"],
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+
+if not TYPE_CHECKING:  # type checkers would take any misspelt name for a lazy one
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'vymova' has no attribute '{name}'")
+        return getattr(importlib.import_module(f"vymova.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

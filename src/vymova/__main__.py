@@ -1,0 +1,3 @@
+from vymova.cli.main import main
+
+main()

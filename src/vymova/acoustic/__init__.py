@@ -1,0 +1,1 @@
+"""Gaussian mixtures and unit topologies, with their statistics and updates."""

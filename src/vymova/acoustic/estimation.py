@@ -1,0 +1,144 @@
+"""Statistics of Gaussian mixtures, and the mixtures that follow from them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from vymova.acoustic.mixtures import Mixtures, fast_exp, write_terms
+from vymova.acoustic.streams import Stream
+from vymova.arrays import Doubles, Floats, Ints, offsets_of, owners
+from vymova.jit import kernel
+
+_SMALLEST_SHARE = 1e-3
+_STARVED_FRAMES = 3.0
+_VARIANCE_FLOOR = 0.01
+_VARIANCE_PRIOR_FRAMES = 10
+_SPLIT_DEVIATIONS = 0.2
+
+
+class Occupancy(NamedTuple):
+    """A sparse frames × columns table: how much of each frame belongs to each column."""
+
+    frames: Ints
+    columns: Ints
+    shares: Floats
+
+
+def accumulate(streams: Sequence[Stream], values: Floats, occupancy: Occupancy) -> list[Doubles]:
+    """For each stream, Gaussians × terms: the sums of `[x, x², 1]` weighted by occupancy."""
+    statistics, first_column = [], 0
+    for stream in streams:
+        coefficients = stream.mixtures.coefficients
+        sums = np.zeros(coefficients.shape)
+        _accumulate(
+            coefficients,
+            stream.mixtures.first_gaussian,
+            first_column,
+            stream.dimensions,
+            values,
+            occupancy,
+            np.empty(coefficients.shape[1], np.float32),
+            np.empty(len(coefficients), np.float32),
+            sums,
+        )
+        statistics.append(sums)
+        first_column += len(stream.mixtures)
+    return statistics
+
+
+def frames_per_mixture(mixtures: Mixtures, sums: Doubles) -> Doubles:
+    return np.add.reduceat(sums[:, 2 * mixtures.means.shape[1]], mixtures.first_gaussian[:-1])
+
+
+def reestimate(mixtures: Mixtures, sums: Doubles) -> Mixtures:
+    """The mixtures that fit `sums`.
+
+    Starved Gaussians are dropped, and a mixture with no frames keeps its values. Variances lean
+    on the average variance, which matters only where a Gaussian has few frames.
+    """
+    size, starts = mixtures.means.shape[1], mixtures.first_gaussian[:-1]
+    mixture = owners(mixtures.first_gaussian)
+    counts = sums[:, 2 * size]
+    divisors = np.maximum(counts, 1e-10)[:, None]
+    means = sums[:, :size] / divisors
+    scatter = np.maximum(sums[:, size : 2 * size] - divisors * means**2, 0.0)
+    average = np.maximum(scatter.sum(axis=0) / divisors.sum(), 1e-4)
+    variances = (scatter + _VARIANCE_PRIOR_FRAMES * average) / (divisors + _VARIANCE_PRIOR_FRAMES)
+    variances = np.maximum(variances, _VARIANCE_FLOOR * average)
+
+    largest = np.maximum.reduceat(counts, starts)[mixture]
+    unheard = largest < _SMALLEST_SHARE
+    keep = unheard | (counts >= np.minimum(largest, _STARVED_FRAMES))
+    weights = np.where(unheard, mixtures.weights, counts) * keep
+    weights /= np.add.reduceat(weights, starts)[mixture]
+    return Mixtures(
+        offsets_of(np.bincount(mixture[keep])),
+        weights[keep].astype(np.float32),
+        np.where(unheard[:, None], mixtures.means, means)[keep].astype(np.float32),
+        np.where(unheard[:, None], mixtures.variances, variances)[keep].astype(np.float32),
+    )
+
+
+def split(mixtures: Mixtures, sizes: Ints) -> Mixtures:
+    """Split each mixture's heaviest Gaussians, at most once each, towards `sizes` Gaussians."""
+    mixture = owners(mixtures.first_gaussian)
+    rank = np.empty(len(mixture), np.int64)
+    rank[np.lexsort((-mixtures.weights, mixture))] = (
+        np.arange(len(mixture)) - mixtures.first_gaussian[mixture]
+    )
+    copies = 1 + (rank < (sizes - np.diff(mixtures.first_gaussian))[mixture])
+    parent = np.repeat(np.arange(len(mixture)), copies)
+    # Signs vary between features and splits, or all the means would end up on one line.
+    signs = np.random.default_rng(len(mixture)).choice([-1.0, 1.0], mixtures.means.shape)
+    shift = _SPLIT_DEVIATIONS * np.sqrt(mixtures.variances) * signs * (copies - 1)[:, None]
+    side = np.where(np.diff(parent, prepend=-1), 1.0, -1.0)[:, None]
+    return Mixtures(
+        offsets_of(np.bincount(mixture[parent])),
+        (mixtures.weights / copies)[parent].astype(np.float32),
+        (mixtures.means[parent] + side * shift[parent]).astype(np.float32),
+        mixtures.variances[parent],
+    )
+
+
+@kernel
+def _accumulate(
+    coefficients: Floats,
+    first_gaussian: Ints,
+    first_column: int,
+    dimensions: Ints,
+    values: Floats,
+    occupancy: Occupancy,
+    terms: Floats,
+    densities: Floats,
+    sums: Doubles,
+) -> None:
+    expanded = -1
+    for entry in range(len(occupancy.frames)):
+        mixture = occupancy.columns[entry] - first_column
+        if not 0 <= mixture < len(first_gaussian) - 1:
+            continue
+        if occupancy.frames[entry] != expanded:
+            expanded = occupancy.frames[entry]
+            write_terms(values[expanded], dimensions, terms)
+        first = first_gaussian[mixture]
+        size = first_gaussian[mixture + 1] - first
+        peak = np.float32(-np.inf)
+        for index in range(size):
+            row, density = coefficients[first + index], np.float32(0.0)
+            for term in range(len(terms)):
+                density += row[term] * terms[term]
+            densities[index] = density
+            peak = density if density > peak else peak
+        total = np.float32(0.0)
+        for index in range(size):
+            densities[index] = fast_exp(densities[index] - peak)
+            total += densities[index]
+        for index in range(size):
+            share = np.float64(occupancy.shares[entry] * densities[index] / total)
+            if share > _SMALLEST_SHARE:
+                row = sums[first + index]
+                for term in range(len(terms)):
+                    row[term] += share * terms[term]

@@ -1,0 +1,44 @@
+"""Streams of features to one frames × columns table of scores."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from vymova.acoustic.mixtures import Mixtures, score_mixtures
+from vymova.arrays import Floats, Ints, members
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Some of a frame's features, and the mixtures that score them.
+
+    Streams take up the columns of a score table one after another.
+    """
+
+    name: str
+    dimensions: Ints
+    mixtures: Mixtures
+    weight: float = 1.0
+    """The exponent on this stream's densities."""
+
+
+def score(streams: Sequence[Stream], values: Floats, columns: Ints | None = None) -> Floats:
+    """Weighted log densities of `values`, for all columns or for the ascending `columns`."""
+    width = sum(len(each.mixtures) for each in streams) if columns is None else len(columns)
+    scores = np.empty((len(values), width), np.float32)
+    first = filled = 0
+    for stream in streams:
+        mixtures = stream.mixtures
+        coefficients, offsets = mixtures.coefficients, mixtures.first_gaussian
+        if columns is not None:
+            own = columns[filled : np.searchsorted(columns, first + len(mixtures))] - first
+            gaussians, offsets = members(offsets, own)
+            coefficients = coefficients[gaussians]
+        score_mixtures(
+            coefficients, offsets, values, stream.dimensions, stream.weight, scores, filled
+        )
+        first, filled = first + len(mixtures), filled + len(offsets) - 1
+    return scores

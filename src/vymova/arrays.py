@@ -1,0 +1,36 @@
+"""Array types, and helpers for lists of lists kept as flat arrays with offsets."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats: TypeAlias = NDArray[np.float32]
+Doubles: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int32]
+Flags: TypeAlias = NDArray[np.bool_]
+Array: TypeAlias = NDArray[Any]
+
+
+def ints(values: ArrayLike) -> Ints:
+    return np.ascontiguousarray(values, np.int32)
+
+
+def offsets_of(sizes: ArrayLike) -> Ints:
+    """Where each group starts in a flat array, followed by the total."""
+    return ints(np.concatenate(([0], np.cumsum(sizes))))
+
+
+def owners(offsets: Ints) -> Ints:
+    """The group of each element."""
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), offsets[1:] - offsets[:-1])
+
+
+def members(offsets: Ints, groups: Ints) -> tuple[Ints, Ints]:
+    """The elements of `groups`, in that order, and their offsets in the result."""
+    starts = offsets[groups]
+    sizes = offsets[groups + 1] - starts
+    packed = offsets_of(sizes)
+    return np.arange(packed[-1], dtype=np.int32) + np.repeat(starts - packed[:-1], sizes), packed

@@ -1,0 +1,1 @@
+"""Weighted automata, the algorithms on them, and the unit table."""

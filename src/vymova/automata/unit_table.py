@@ -1,0 +1,58 @@
+"""The seam between acoustics and search: a unit in its context → an automaton."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from vymova.arrays import Ints, ints, owners
+from vymova.automata.automaton import NON_EMITTING, Automaton, side_by_side
+
+PAUSE = 0
+"""The number of the pause, both as a unit and as a word. It is also the context at either end."""
+
+INNER, FIRST, LAST, ALONE = PLACES = range(4)
+
+
+def place_in_word(position: int, length: int) -> int:
+    return FIRST * (position == 0) + LAST * (position == length - 1)
+
+
+class UnitTable(NamedTuple):
+    """Neighbours of one class are alike as context; monophones put them all in class 0."""
+
+    automata: Automaton
+    """All the units' automata, side by side."""
+    first_state: Ints
+    """Offsets of each automaton's states."""
+    choice: Ints
+    """Left class × unit × right class × place in the word → the number of an automaton."""
+    left_class: Ints
+    right_class: Ints
+
+
+def unit_table(
+    automata: Sequence[Automaton],
+    choice: Ints,
+    *,
+    left_class: Ints | None = None,
+    right_class: Ints | None = None,
+) -> UnitTable:
+    """A checked table. Without classes, context is ignored."""
+    joined, first_state = side_by_side(automata)
+    reached = np.zeros(len(joined.columns), bool)
+    reached[first_state[:-1]] = True
+    for source, target in zip(owners(joined.first_arc), joined.targets, strict=True):
+        reached[target] |= reached[source] and joined.columns[target, 0] == NON_EMITTING
+    if reached[first_state[1:] - 1].any():
+        raise ValueError("a unit must emit at least one frame")
+    no_context = np.zeros(choice.shape[1], np.int32)
+    return UnitTable(
+        joined,
+        first_state,
+        ints(choice),
+        no_context if left_class is None else ints(left_class),
+        no_context if right_class is None else ints(right_class),
+    )

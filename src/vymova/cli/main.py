@@ -1,0 +1,36 @@
+"""The process around a command: its streams, its messages and its exit."""
+
+from __future__ import annotations
+
+import gc
+import io
+import logging
+import os
+import sys
+
+from vymova.errors import VymovaError
+
+
+class _StandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time, since a progress bar replaces the stream while it shows.
+        print(record.getMessage(), file=sys.stderr)
+
+
+def main() -> None:
+    # Our threads do the spreading, and starting BLAS's own only delays every command.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)  # importing numba sets off many full collections that free nothing
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    logging.getLogger("vymova").addHandler(_StandardError())
+
+    from vymova.cli.commands import app
+
+    try:
+        app(prog_name="vymova")
+    except (VymovaError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    finally:
+        gc.freeze()  # spares the exit a last walk over every object

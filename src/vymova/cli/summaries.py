@@ -1,0 +1,88 @@
+"""Reports as text for people."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from vymova.errors import counted
+
+if TYPE_CHECKING:
+    from vymova.recognition.evaluation import Evaluation
+    from vymova.recognition.settings import TrainingSummary
+    from vymova.training.checking import CorpusReport
+
+_MOST_UNITS_SHOWN = 100
+
+
+def corpus(report: CorpusReport) -> str:
+    rows = {
+        "Usable": _amount(report.recordings, report.seconds, report.speakers),
+        "Splits": ", ".join(f"{name} ({count:,})" for name, count in report.splits.items()),
+        "Sample rates": ", ".join(f"{hz} Hz ({n:,})" for hz, n in report.sample_rates.items()),
+        "Words": f"{report.words:,} ({report.distinct_words:,} different)",
+        "Units": _units(report.unit_kind, list(report.units)),
+        "Problems": f"{len(report.problems):,}" if report.problems else "none",
+    }
+    return "\n".join([*map(str, report.problems), _table(rows)])
+
+
+def training(summary: TrainingSummary, folder: Path, seconds: float) -> str:
+    amount = _amount(summary.recordings, summary.seconds, summary.speakers)
+    aside = f", with {summary.set_aside:,} set aside" if summary.set_aside else ""
+    return f"Trained on {amount} in {seconds:.1f} s{aside}. The model is in {folder}."
+
+
+def evaluation(found: Evaluation) -> str:
+    return _table(
+        {
+            "Word error": f"{found.word_error_rate:.2%} ({found.errors:,} of {found.words:,})",
+            "Substituted": f"{found.substitutions:,}",
+            "Deleted": f"{found.deletions:,}",
+            "Inserted": f"{found.insertions:,}",
+            "Wholly right": f"{found.correct_utterances:,} of {found.utterances:,} recordings",
+            "Not counted": counted(len(found.problems), "recording") if found.problems else "",
+        }
+    )
+
+
+def model(facts: Mapping[str, Any]) -> str:
+    trained = facts["training"]
+    errors, words = trained["dev_errors"], trained["dev_words"]
+    streams = {
+        f"Stream '{each['name']}'": f"{each['features']} features, {each['states']:,} states, "
+        f"{each['gaussians']:,} Gaussians"
+        for each in facts["streams"]
+    }
+    settings = (f"{name.replace('_', ' ')} {value:g}" for name, value in facts["search"].items())
+    return _table(
+        {
+            "Recipe": trained["recipe"],
+            "Trained on": _amount(trained["recordings"], trained["seconds"], trained["speakers"]),
+            "Sample rate": f"{facts['sample_rate']} Hz",
+            "Vocabulary": counted(facts["words"], "word"),
+            "Units": _units(facts["unit_kind"], facts["units"]),
+            **streams,
+            "Search": ", ".join(settings),
+            "Tuned on": f"{counted(words, 'word')}, with {counted(errors, 'error')} in a free loop"
+            if words
+            else "nothing: there were too few recordings",
+        }
+    )
+
+
+def _amount(recordings: int, seconds: float, speakers: int) -> str:
+    length = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
+    voices = f", {speakers:,} speakers" if speakers > 1 else ""
+    return f"{counted(recordings, 'recording')} ({length}{voices})"
+
+
+def _units(kind: str, names: list[str]) -> str:
+    shown = " ".join(names[:_MOST_UNITS_SHOWN]) + (" …" if len(names) > _MOST_UNITS_SHOWN else "")
+    return f"{counted(len(names), kind[:-1])}: {shown}" if names else ""
+
+
+def _table(rows: Mapping[str, str]) -> str:
+    width = max(map(len, rows))
+    return "\n".join(f"{name:{width}}  {value}" for name, value in rows.items() if value)

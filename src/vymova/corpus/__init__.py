@@ -1,0 +1,1 @@
+"""Utterances, and the layouts that they come in."""

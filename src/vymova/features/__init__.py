@@ -1,0 +1,1 @@
+"""Recordings to frames of features, on one clock."""

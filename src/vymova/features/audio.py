@@ -1,0 +1,108 @@
+"""Sound from a file or an array, as mono samples."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+from numpy.typing import ArrayLike
+
+from vymova.arrays import Floats
+from vymova.errors import VymovaError
+
+LOWEST_RATE = 4000
+_MOST_CHANNELS = 64
+_OVERRUN_SECONDS = 0.5  # rounded segment times may end a little past the audio
+
+
+@dataclass(frozen=True)
+class Sound:
+    name: str
+    """What to call it in a message."""
+    samples: Floats
+    rate: int
+    start: float = 0.0
+    """The time of the first sample in its file, in seconds."""
+
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / self.rate
+
+    @property
+    def end(self) -> float:
+        return round(self.start + self.seconds, 6)
+
+    def at_rate(self, rate: int) -> Floats:
+        if rate == self.rate:
+            return self.samples
+        resampled: Floats = soxr.resample(self.samples, self.rate, rate)
+        return resampled
+
+
+def read_sound(
+    path: Path, start: float = 0.0, end: float | None = None, *, name: str = ""
+) -> Sound:
+    """The sound in a file, or its part from `start` to `end` seconds."""
+    with _open(path) as file:
+        rate, seconds = file.samplerate, file.frames / file.samplerate
+        if file.frames and (start >= seconds or (end or 0.0) > seconds + _OVERRUN_SECONDS):
+            raise VymovaError(
+                name or path,
+                f"the segment lies outside the recording, which lasts {seconds:.2f} s",
+                "Give 'start' and 'end' in seconds",
+            )
+        first = round(start * rate)
+        try:
+            if first:
+                file.seek(first)
+            count = file.frames if end is None else min(round(end * rate), file.frames)
+            samples = file.read(count - first, dtype="float32")
+        except (soundfile.LibsndfileError, MemoryError, ValueError) as error:
+            raise VymovaError(
+                path, f"the audio is damaged ({str(error).rstrip('.')})", "Export it again"
+            ) from error
+    return sound_from_array(samples, rate, name=name or str(path), start=round(first / rate, 6))
+
+
+def sound_from_array(
+    array: ArrayLike, rate: float, *, name: str = "the array", start: float = 0.0
+) -> Sound:
+    """Sound from samples, or samples × channels, of any number type and scale."""
+    samples = np.asarray(array, np.float32)
+    if samples.size == 0:
+        raise VymovaError(name, "the recording has no samples", "Record or export it again")
+    if samples.ndim == 2 and samples.shape[1] <= _MOST_CHANNELS:
+        samples = samples.mean(axis=1)
+    if samples.ndim != 1:
+        raise VymovaError(
+            name, f"its shape is {samples.shape}", "Pass samples, or samples × channels"
+        )
+    if rate < LOWEST_RATE:
+        raise VymovaError(
+            name, f"{rate} Hz is too low a rate for speech", f"Record at {LOWEST_RATE} Hz or more"
+        )
+    peak = max(samples.max(), -samples.min())
+    if not np.isfinite(peak):
+        raise VymovaError(name, "some samples are NaN or infinite", "Export it again")
+    if peak > 0 and not 2.0**-16 <= peak <= 1:  # keeps squares within float32's range
+        samples = np.ldexp(samples, -np.frexp(peak)[1])
+    return Sound(name, np.ascontiguousarray(samples), round(rate), start)
+
+
+def _open(path: Path) -> soundfile.SoundFile:
+    try:
+        return soundfile.SoundFile(path)
+    except (soundfile.LibsndfileError, TypeError) as error:  # TypeError: a headerless .raw
+        if not path.is_file():
+            cause, fix = "there is no such file", "Check the path"
+        elif not os.access(path, os.R_OK):
+            cause, fix = "the file may not be read", "Check its permissions"
+        elif path.stat().st_size == 0:
+            cause, fix = "the file is empty", "Record or export it again"
+        else:
+            cause, fix = "it is not audio in a known format", "Convert it to WAV or FLAC"
+        raise VymovaError(path, cause, fix) from error

@@ -1,0 +1,106 @@
+"""Log mel spectra that do not depend on how loud the recording is."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from vymova.arrays import Doubles, Flags, Floats
+from vymova.features.audio import Sound
+from vymova.jit import kernel
+
+FRAME_RATE = 100
+"""Frame `t` stands for the time from `t` to `t + 1` hundredths of a second."""
+HIGHEST_RATE = 48000
+BANDS = 26
+
+_DECIBEL = np.log(10) / 10
+_WINDOW_SECONDS = 0.025
+_PRE_EMPHASIS = 0.97
+_LOWEST_HZ = 40.0
+_USABLE_BAND = 0.95  # of the Nyquist frequency: converters and resamplers roll off above it
+_SPEECH_RANGE = 25 * _DECIBEL
+_FLOOR = 60 * _DECIBEL
+_SHORTEST_GAP = 20  # frames; a shorter digital silence may be the closure of a stop
+_BLOCK = 256
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """One recording. Logarithms are natural, and relative to the level of its speech."""
+
+    values: Floats
+    """Frames × `BANDS`: the log power of each band."""
+    speech: Flags
+    """Frames loud enough to be surely speech."""
+    blank: Flags
+    """Frames of digital silence, which hold no sound to score."""
+    heard_bands: int
+    """How many bands lie below the limit of the recording's own sample rate."""
+
+
+def spectrum(sound: Sound, rate: int) -> Spectrum:
+    """Analyse `sound` at `rate`, a multiple of `FRAME_RATE`."""
+    samples, hop = sound.at_rate(rate), rate // FRAME_RATE
+    window, filters, edges = _analysis(rate)
+    frames = max(1, (len(samples) + hop // 2) // hop)
+    values = np.empty((frames, BANDS), np.float32)
+    block = np.zeros((min(frames, _BLOCK), len(filters) - 2), np.float32)
+    for first in range(0, frames, _BLOCK):
+        rows = values[first : first + _BLOCK]
+        _cut_frames(samples, first, hop, window, block[: len(rows)])
+        parts = np.fft.rfft(block[: len(rows)]).view(np.float32)
+        np.matmul(np.square(parts, out=parts), filters, out=rows)
+
+    energy = values @ np.full(BANDS, 1 / BANDS, np.float32)
+    # Resampling leaves faint ripples where there were zeros, hence a ratio.
+    blank = _long_runs(energy <= energy.max() * 1e-10)
+    speech = energy >= energy.max() * np.exp(-_SPEECH_RANGE)
+    level = np.exp(np.log(energy[speech] + 1e-30).mean())
+    values /= level
+    values += np.float32(np.exp(-_FLOOR))
+    heard = int(np.count_nonzero(edges[2:] <= sound.rate / 2))
+    return Spectrum(np.log(values, out=values), speech & ~blank, blank, heard)
+
+
+def _long_runs(flags: Flags) -> Flags:
+    """`flags` without the short runs that lie inside the recording."""
+    if flags.any():
+        bounds = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+        for start, stop in bounds.reshape(-1, 2):
+            if stop - start < _SHORTEST_GAP and start > 0 and stop < len(flags):
+                flags[start:stop] = False
+    return flags
+
+
+@functools.cache
+def _analysis(rate: int) -> tuple[Floats, Floats, Doubles]:
+    """The window; mel filters over squared real and imaginary parts; their edges in hertz."""
+    length = round(rate * _WINDOW_SECONDS)
+    size = 1 << (length - 1).bit_length()
+    limits = np.log1p(np.array([_LOWEST_HZ, _USABLE_BAND * rate / 2]) / 700)
+    edges = 700 * np.expm1(np.linspace(limits[0], limits[1], BANDS + 2))
+    hertz = np.fft.rfftfreq(size, 1 / rate).repeat(2)
+    filters = [np.interp(hertz, edges[band : band + 3], [0, 1, 0]) for band in range(BANDS)]
+    scaled = np.stack(filters, axis=1) * BANDS / size
+    return np.hamming(length).astype(np.float32), scaled.astype(np.float32), edges
+
+
+@kernel
+def _cut_frames(samples: Floats, first: int, hop: int, window: Floats, frames: Floats) -> None:
+    """Windowed, pre-emphasised frames with no offset."""
+    emphasis = np.float32(_PRE_EMPHASIS)
+    length = min(len(window), len(samples))
+    for row in range(len(frames)):
+        centred = (first + row) * hop + (hop - length) // 2
+        start = max(0, min(centred, len(samples) - length))
+        part, frame = samples[start : start + length], frames[row]
+        total = 0.0
+        for index in range(length):
+            total += part[index]
+        offset = np.float32(total / max(length, 1))
+        for index in range(length - 1):
+            now, before = part[index + 1] - offset, part[index] - offset
+            frame[index] = (now - emphasis * before) * window[index]

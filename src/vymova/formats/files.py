@@ -1,0 +1,69 @@
+"""Reading text, and writing files whole or not at all."""
+
+from __future__ import annotations
+
+import os
+import uuid
+from pathlib import Path
+
+from vymova.errors import VymovaError
+
+PARTIAL_SUFFIX = ".vymova-partial"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "cp1250", "cp1253", "cp1254", "cp1255"]
+_ENCODINGS += ["cp1256", "cp1257"]
+_FEWEST_TELLING_BYTES = 24
+
+
+def read_text(path: Path) -> str:
+    """The file's text, with `\\n` line ends."""
+    from charset_normalizer import from_bytes
+
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise VymovaError(path, f"it cannot be read ({error.strerror})", "Check the path") from None
+    # Phonetic symbols look like a wrong decoding to the library, so its doubts about valid
+    # Unicode are overruled.
+    readings = from_bytes(
+        data, threshold=float("inf"), cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    )
+    reading = min(readings, key=lambda each: each.encoding.startswith("cp"), default=None)
+    if reading is None or "\0" in (text := str(reading)):
+        raise VymovaError(path, "it is not plain text", "Save it as UTF-8 text")
+    if reading.encoding.startswith("cp") and len(data) < _FEWEST_TELLING_BYTES:
+        raise VymovaError(
+            path, "it is not Unicode, and too short to tell its code page", "Save it as UTF-8 text"
+        )
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Replace `path` in one step, so that an interruption leaves the old file."""
+    partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            partial.write_bytes(data)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise VymovaError(
+            path,
+            f"it cannot be written ({error.strerror})",
+            "Choose a folder that you may write to, on a disk with room",
+        ) from None
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a file is one that the operating system or an editor left behind."""
+    return name.startswith(".") or name.lower() in {"thumbs.db", "desktop.ini", "__macosx"}
+
+
+def check_folder_can_be_written(folder: Path) -> None:
+    """Fail now, rather than after the work."""
+    existing = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+    if not existing.is_dir():
+        raise VymovaError(existing, "this is a file, not a folder", "Choose another place")
+    if not os.access(existing, os.W_OK):
+        raise VymovaError(existing, "this folder may not be written to", "Choose another place")

@@ -1,0 +1,1 @@
+"""Spelling, pronunciation, and which words may follow which."""

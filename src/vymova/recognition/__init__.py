@@ -1,0 +1,1 @@
+"""The model, and the recogniser and aligner that join features, scores and search."""

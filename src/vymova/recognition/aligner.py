@@ -1,0 +1,86 @@
+"""Recordings and their transcripts to the times of words and phones."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from vymova.corpus.reading import PathLike, Source, read_corpus
+from vymova.errors import Problem, VymovaError, counted
+from vymova.features.audio import Sound
+from vymova.features.front_end import Features
+from vymova.features.spectrum import Spectrum
+from vymova.language.inventory import flatten
+from vymova.language.spelling import tokens
+from vymova.language.word_automaton import word_chain
+from vymova.recognition import vocabulary
+from vymova.recognition.decoding import (
+    MOST_INSTANCES,
+    decode,
+    hear,
+    score_blocks,
+    search_graph,
+    timed_word,
+)
+from vymova.recognition.inputs import through_corpus
+from vymova.recognition.settings import SearchSettings
+from vymova.results import Result
+from vymova.search.beam import Pruning
+
+if TYPE_CHECKING:
+    from vymova.recognition.model import Model
+
+PAUSE_PENALTY = 2.0
+# The words are known, so paths are weighed as they were in training, not as tuned for guessing.
+_SETTINGS = SearchSettings(
+    word_penalty=0.0, pause_penalty=PAUSE_PENALTY, language_weight=1.0, transition_weight=1.0
+)
+_PRUNING = Pruning(beam=1000.0, most_instances=MOST_INSTANCES, lattice_beam=0.0)
+
+
+class Aligner:
+    def __init__(self, model: Model, lexicon: PathLike | None) -> None:
+        self._model = model
+        self._lexicon = vocabulary.with_additions(model, lexicon)
+
+    def align(self, name: str, sound: Sound, text: str) -> Result:
+        model = self._model
+        said = vocabulary.pronounce(model, self._lexicon, tokens(text), sound.name)
+        features = hear(model, sound)
+        check_speech(sound.name, features, len(said))
+        pronunciations = flatten(coded for _, coded in said)
+        graph = search_graph(model.units, _SETTINGS, word_chain(len(said)), pronunciations)
+        lattice = decode(graph, _PRUNING, lambda: score_blocks(model, features))
+        if lattice is None:
+            raise too_short(sound.name, sound.seconds, len(said))
+        words = tuple(
+            timed_word(spelling, span, None, model.unit_names, sound)
+            for (spelling, _), span in zip(said, lattice.best_words(), strict=True)
+        )
+        spoken = " ".join(each.word for each in words)
+        return Result(name, spoken, None, words, (), sound.start, sound.end)
+
+    def align_all(
+        self, source: Source, split: str | None, jobs: int | None
+    ) -> Iterator[Result | Problem]:
+        return through_corpus(
+            lambda each, sound: self.align(each.id, sound, each.text or ""),
+            read_corpus(source, split=split),
+            jobs,
+            "Aligning",
+        )
+
+
+def check_speech(where: str, features: Features | Spectrum, words: int) -> None:
+    if not words:
+        raise VymovaError(where, "its transcript has no words", "Write what is said")
+    if features.blank.all():
+        raise VymovaError(where, "the recording is all silence", "Record it again")
+
+
+def too_short(where: str, seconds: float, words: int) -> VymovaError:
+    return VymovaError(
+        where,
+        f"{seconds:.2f} s is too short for its transcript of {counted(words, 'word')}",
+        "Check that the recording is whole and that the transcript is its own",
+    )

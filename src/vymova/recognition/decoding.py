@@ -1,0 +1,105 @@
+"""The steps that recognition, alignment and tuning share: graph, scores, search and times."""
+
+from __future__ import annotations
+
+import functools
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vymova.acoustic.streams import score
+from vymova.arrays import Floats, Ints
+from vymova.automata.unit_table import PAUSE, UnitTable
+from vymova.features.audio import Sound
+from vymova.features.front_end import Features
+from vymova.features.spectrum import FRAME_RATE
+from vymova.language.inventory import Pronunciations
+from vymova.language.word_automaton import WordAutomaton
+from vymova.recognition.settings import SearchSettings
+from vymova.results import Phone, Word
+from vymova.search.beam import Graph, Pruning
+from vymova.search.decoder import Decoder
+from vymova.search.lattice import Lattice, Span
+from vymova.search.lexicon_tree import lexicon_tree
+
+if TYPE_CHECKING:
+    from vymova.recognition.model import Model
+
+MOST_INSTANCES = 2000
+_BLOCK_FRAMES = 1024
+_SPEECH_IN_BLANK = -40.0  # the score of any state but a pause's in digital silence
+_WIDENINGS = (1, 3, 100)
+
+
+def search_graph(
+    units: UnitTable, settings: SearchSettings, words: WordAutomaton, said: Pronunciations
+) -> Graph:
+    words = words.weighted(settings.language_weight, settings.word_penalty, settings.pause_penalty)
+    transitions = units.automata._replace(
+        weights=settings.transition_weight * units.automata.weights
+    )
+    tree = lexicon_tree(words, said, settings.language_weight)
+    return Graph(words, tree, units._replace(automata=transitions))
+
+
+def hear(model: Model, sound: Sound) -> Features:
+    features = model.front_end.features(sound)
+    if features.narrow:
+        _note_narrow_band(sound.rate, model.front_end.rate)
+    return features
+
+
+def score_blocks(model: Model, features: Features) -> Iterator[Floats]:
+    for first in range(0, len(features.values), _BLOCK_FRAMES):
+        block = slice(first, first + _BLOCK_FRAMES)
+        scores = score(model.streams, features.values[block])
+        if (blank := features.blank[block]).any():
+            scores[blank] = _SPEECH_IN_BLANK
+            scores[np.ix_(blank, _pause_columns(model.units))] = 0.0
+        yield scores
+
+
+def decode(
+    graph: Graph, pruning: Pruning, blocks: Callable[[], Iterable[Floats]]
+) -> Lattice | None:
+    """Search, and widen the beam if no whole sentence survives it. `None` if none fits at all."""
+    for factor in _WIDENINGS:
+        wider = Pruning(
+            factor * pruning.beam, factor * pruning.most_instances, pruning.lattice_beam
+        )
+        decoder = Decoder(graph, wider)
+        for scores in blocks():
+            decoder.advance(scores)
+        if lattice := decoder.lattice():
+            return lattice
+    return None
+
+
+def timed_word(
+    spelling: str, span: Span, confidence: float | None, unit_names: Sequence[str], sound: Sound
+) -> Word:
+    def seconds(frame: int) -> float:
+        return min(round(sound.start + frame / FRAME_RATE, 6), sound.end)
+
+    phones = tuple(
+        Phone(unit_names[each.label], seconds(each.start), seconds(each.stop))
+        for each in span.parts
+    )
+    return Word(spelling, phones[0].start, phones[-1].end, confidence, phones)
+
+
+def _pause_columns(units: UnitTable) -> Ints:
+    chosen = np.unique(units.choice[:, PAUSE])
+    bounds = zip(units.first_state[chosen], units.first_state[chosen + 1], strict=True)
+    columns: Ints = np.concatenate([units.automata.columns[first:stop] for first, stop in bounds])
+    return columns[columns >= 0]
+
+
+@functools.cache
+def _note_narrow_band(rate: int, model_rate: int) -> None:
+    logging.getLogger(__name__).warning(
+        f"Sound at {rate} Hz lacks the upper band of this {model_rate} Hz model, so expect more "
+        "errors. For the best results, train on recordings at the same rate."
+    )

@@ -1,0 +1,61 @@
+"""Recordings on their way in: one at a time from Python, or a whole corpus on all cores."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeAlias, TypeVar
+
+from numpy.typing import ArrayLike
+
+from vymova.corpus.reading import PathLike
+from vymova.corpus.utterance import Corpus, Utterance
+from vymova.errors import Problem, VymovaError
+from vymova.features.audio import Sound, read_sound, sound_from_array
+from vymova.parallel import Executor, workers
+from vymova.progress import track
+
+Audio: TypeAlias = PathLike | ArrayLike
+Output = TypeVar("Output")
+
+_MOST_PER_TASK = 16
+
+
+def open_audio(audio: Audio, sample_rate: int | None) -> tuple[str, Sound]:
+    """An id and the sound, from a path or from samples."""
+    if isinstance(audio, str | os.PathLike):
+        return Path(audio).stem, read_sound(Path(audio))
+    if sample_rate is None:
+        raise VymovaError("the array", "its sample rate is not known", "Pass sample_rate")
+    return "array", sound_from_array(audio, sample_rate)
+
+
+def each_sound(
+    work: Callable[[Utterance, Sound], Output],
+    utterances: Sequence[Utterance],
+    run: Executor,
+    description: str,
+) -> Iterator[Output | Problem]:
+    """`work` on each utterance, in order. One that fails gives its problem instead."""
+
+    def attempt(each: Utterance) -> Output | Problem:
+        try:
+            return work(each, read_sound(each.audio, each.start, each.end, name=each.where))
+        except VymovaError as error:
+            return error.problem
+
+    size = min(_MOST_PER_TASK, len(utterances) // 32 + 1)
+    tasks = (utterances[first : first + size] for first in range(0, len(utterances), size))
+    done = run(lambda task: [attempt(each) for each in task], tasks)
+    return track(itertools.chain.from_iterable(done), description, len(utterances))
+
+
+def through_corpus(
+    work: Callable[[Utterance, Sound], Output], corpus: Corpus, jobs: int | None, description: str
+) -> Iterator[Output | Problem]:
+    """The corpus's own problems, then `each_sound`."""
+    yield from corpus.problems
+    with workers(jobs) as run:
+        yield from each_sound(work, corpus.utterances, run, description)

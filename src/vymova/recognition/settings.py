@@ -1,0 +1,30 @@
+"""The plain settings and facts that a model keeps beside its arrays."""
+
+from __future__ import annotations
+
+import msgspec
+
+
+class SearchSettings(msgspec.Struct, frozen=True):
+    """Costs are in natural logarithms, on the scale of the acoustic scores."""
+
+    word_penalty: float = 10.0
+    pause_penalty: float = 5.0
+    language_weight: float = 8.0
+    """Multiplies the log probabilities of words, pronunciations and grammar choices."""
+    transition_weight: float = 1.0
+    beam: float = 200.0
+
+
+class TrainingSummary(msgspec.Struct, frozen=True):
+    recipe: str
+    recordings: int
+    seconds: float
+    speakers: int
+    set_aside: int
+    """Recordings that could not be used."""
+    log_likelihoods: tuple[float, ...]
+    """Per frame, for each pass of Baum-Welch."""
+    dev_words: int
+    dev_errors: int
+    """In a free word loop, with the tuned settings."""

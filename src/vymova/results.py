@@ -1,0 +1,97 @@
+"""What recognition and alignment give back, and its forms as text."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from vymova.errors import VymovaError, suggest
+from vymova.formats.files import write_whole
+
+
+@dataclass(frozen=True)
+class Phone:
+    phone: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Word:
+    word: str
+    start: float
+    end: float
+    confidence: float | None
+    """From 0 to 1: the word's share of the paths that rivalled it. `None` in an alignment."""
+    phones: tuple[Phone, ...]
+
+
+@dataclass(frozen=True)
+class Alternative:
+    text: str
+    score: float
+    """The log value of the text's best path. It compares only within one recording."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """The words of one recording. Times are seconds from the start of its file."""
+
+    id: str
+    text: str
+    confidence: float | None
+    """That of the least certain word; 0 with no words, and `None` in an alignment."""
+    words: tuple[Word, ...]
+    alternatives: tuple[Alternative, ...]
+    """Distinct texts, best first, the winner included. Empty in an alignment."""
+    start: float
+    end: float
+
+    def format(self, name: str) -> str:
+        """The result as `tsv`, `jsonl`, `ctm` or `textgrid`."""
+        if name not in FORMATS:
+            raise VymovaError(name, "there is no such format", suggest(name, FORMATS))
+        return FORMATS[name](self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the result in the format that the suffix names, replacing any file there."""
+        file = Path(path)
+        write_whole(file, self.format(file.suffix[1:].lower()).encode())
+
+
+def _tsv(result: Result) -> str:
+    return f"{result.id}\t{result.text}\n"
+
+
+def _jsonl(result: Result) -> str:
+    record = asdict(result)
+    del record["start"], record["end"]
+    return json.dumps(record, ensure_ascii=False) + "\n"
+
+
+def _ctm(result: Result) -> str:
+    name = "_".join(result.id.split())  # spaces separate a CTM's fields
+    return "".join(
+        f"{name} 1 {each.start:.3f} {each.end - each.start:.3f} {each.word}"
+        + ("\n" if each.confidence is None else f" {each.confidence:.3f}\n")
+        for each in result.words
+    )
+
+
+def _textgrid(result: Result) -> str:
+    from vymova.formats.textgrid import format_textgrid
+
+    words = [(each.start, each.end, each.word) for each in result.words]
+    phones = [(each.start, each.end, each.phone) for word in result.words for each in word.phones]
+    return format_textgrid({"words": words, "phones": phones}, result.start, result.end)
+
+
+FORMATS: dict[str, Callable[[Result], str]] = {
+    "tsv": _tsv,
+    "jsonl": _jsonl,
+    "ctm": _ctm,
+    "textgrid": _textgrid,
+}

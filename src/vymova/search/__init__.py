@@ -1,0 +1,1 @@
+"""Graphs, the beam search, and lattices. All that they know of sound is a table of scores."""

@@ -1,0 +1,112 @@
+"""One search through one recording, fed a block of frames at a time."""
+
+from __future__ import annotations
+
+from typing import TypeVar
+
+import numpy as np
+
+from vymova.arrays import Array, Floats
+from vymova.automata.unit_table import PAUSE
+from vymova.search import beam
+from vymova.search.beam import Graph, Paths, Pool, Pruning
+from vymova.search.lattice import Lattice
+from vymova.search.lexicon_tree import NONE
+from vymova.search.trace import FRAME, Trace, empty_trace, free_dead_records
+
+_Rows = TypeVar("_Rows", bound=Array)
+
+
+class Decoder:
+    """Holds a search's state, so use one per recording. The graph can be shared."""
+
+    def __init__(self, graph: Graph, pruning: Pruning, *, room: int = 512) -> None:
+        """`room`, a power of two, is how many instances fit at first."""
+        self._graph, self._pruning = graph, pruning
+        widest = int(np.diff(graph.units.first_state).max())
+        trace = empty_trace(32 * room)
+        trace.links[0], trace.scores[0], trace.size[0] = NONE, 0.0, 1
+        trace.links[0, FRAME] = 0
+        self._paths = Paths(
+            instances=_pool(room),
+            scores=np.empty((room, widest)),
+            backs=np.empty((room, widest), np.int32),
+            junctions=_pool(room),
+            trace=trace,
+            frame=np.zeros(1, np.int32),
+            threshold=np.full(1, -np.inf),
+            new_scores=np.empty(widest),
+            new_backs=np.empty(widest, np.int32),
+            histogram=np.empty(beam.BINS, np.int32),
+        )
+        self._started = False
+
+    @property
+    def records(self) -> int:
+        """How many back-pointers there is room for."""
+        return len(self._paths.trace.scores)
+
+    def advance(self, scores: Floats) -> None:
+        """Hear more frames. `scores` is frames × columns of log scores."""
+        resume, self._started = not self._started, True
+        while (heard := beam.advance(self._graph, self._pruning, self._paths, scores, resume)) >= 0:
+            self._make_room()
+            scores, resume = scores[heard:], True
+
+    def lattice(self) -> Lattice | None:
+        """The sentences that end at the present frame, or `None` if pruning left none."""
+        graph, paths = self._graph, self._paths
+        keys = paths.junctions.keys[: paths.junctions.size[0]]
+        weights = graph.words.final[keys[:, beam.STATE]]
+        final = (weights > -np.inf) & (keys[:, beam.RIGHT] == graph.units.right_class[PAUSE])
+        if not final.any():
+            return None
+        links, scores, size = paths.trace
+        trace = Trace(links[: size[0]].copy(), scores[: size[0]].copy(), size.copy())
+        ends = keys[final, beam.WINNER]
+        ends = free_dead_records(trace, ends)[ends]
+        return Lattice(trace.links[: trace.size[0]], trace.scores, ends, weights[final])
+
+    def _make_room(self) -> None:
+        paths = self._paths
+        count = paths.instances.size[0]
+        if paths.trace.size[0] * 2 > self.records:
+            keys, backs = paths.instances.keys[:count], paths.backs[:count]
+            last = keys[:, beam.LAST_STATE] - keys[:, beam.FIRST_STATE]
+            live = (np.arange(backs.shape[1]) <= last[:, None]) & (
+                paths.scores[:count] > paths.threshold[0]
+            )
+            backs[live] = free_dead_records(paths.trace, np.append(backs[live], 0))[backs[live]]
+            crowded = paths.trace.size[0] * 2 > self.records
+        else:
+            crowded = count < len(paths.scores) and not _is_full(paths.junctions)
+        if crowded:
+            links, scores, size = paths.trace
+            paths = paths._replace(trace=Trace(_doubled(links), _doubled(scores), size))
+        if _is_full(paths.instances):
+            paths = paths._replace(
+                instances=_larger(paths.instances),
+                scores=_doubled(paths.scores),
+                backs=_doubled(paths.backs),
+            )
+        if _is_full(paths.junctions):
+            paths = paths._replace(junctions=_larger(paths.junctions))
+        self._paths = paths
+
+
+def _pool(room: int) -> Pool:
+    keys = np.empty((room, len(beam.KEY_FIELDS)), np.int32)
+    slots = np.zeros((4 * room, 2), np.int32)
+    return Pool(keys, np.zeros(1, np.int32), slots, np.zeros(1, np.int32))
+
+
+def _is_full(pool: Pool) -> bool:
+    return bool(pool.size[0] == len(pool.keys))
+
+
+def _larger(pool: Pool) -> Pool:
+    return _pool(2 * len(pool.keys))._replace(keys=_doubled(pool.keys), size=pool.size)
+
+
+def _doubled(rows: _Rows) -> _Rows:
+    return np.concatenate((rows, rows))  # type: ignore[return-value]

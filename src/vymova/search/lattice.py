@@ -1,0 +1,139 @@
+"""What a search leaves: the best path, other sentences, and how sure each word is."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from vymova.arrays import Doubles, Ints
+from vymova.automata.unit_table import PAUSE
+from vymova.jit import helper, kernel
+from vymova.search.lexicon_tree import NONE
+from vymova.search.trace import FRAME, PREVIOUS, RIVAL, UNIT, WORD
+
+
+class Span(NamedTuple):
+    """A unit or a word, from frame `start` up to frame `stop`."""
+
+    label: int
+    start: int
+    stop: int
+    parts: tuple[Span, ...] = ()
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """A trace's junctions are the nodes, and its word ends the arcs."""
+
+    links: Ints
+    scores: Doubles
+    ends: Ints
+    """The junctions at which a sentence may end."""
+    end_weights: Doubles
+
+    @property
+    def score(self) -> float:
+        return float((self.scores[self.ends] + self.end_weights).max())
+
+    def best_words(self) -> list[Span]:
+        """The best path's words, each with its units. Pauses are left out."""
+        record = self.ends[np.argmax(self.scores[self.ends] + self.end_weights)]
+        rows = []
+        while record:
+            rows.append(self.links[record].tolist())
+            record = rows[-1][PREVIOUS]
+        words: list[Span] = []
+        units: list[Span] = []
+        start = 0
+        for row in reversed(rows):
+            if row[UNIT] != NONE:
+                units.append(Span(row[UNIT], start, row[FRAME]))
+                start = row[FRAME]
+            if row[WORD] != NONE:
+                if row[WORD] != PAUSE:
+                    words.append(Span(row[WORD], units[0].start, start, tuple(units)))
+                units = []
+        return words
+
+    def best_sentences(self, count: int) -> list[tuple[tuple[int, ...], float]]:
+        """Up to `count` distinct word sequences with their scores, best first."""
+        # A* from the end. A junction's own score is the best way to it, so estimates are exact.
+        totals = (self.scores[self.ends] + self.end_weights).tolist()
+        waiting: list[tuple[float, int, tuple[int, ...]]] = sorted(
+            (-total, end, ()) for total, end in zip(totals, self.ends.tolist(), strict=True)
+        )
+        seen = set()
+        sentences: list[tuple[tuple[int, ...], float]] = []
+        while waiting and len(sentences) < count:
+            cost, junction, words = heapq.heappop(waiting)
+            if (junction, words) in seen:
+                continue
+            seen.add((junction, words))
+            if junction == 0:
+                sentences.append((words, -cost))
+            arc = self.links[junction, RIVAL]
+            while arc != NONE:
+                source, word = arc, int(self.links[arc, WORD])
+                while self.links[source, UNIT] != NONE:
+                    source = self.links[source, PREVIOUS]
+                loss = float(self.scores[junction] - self.scores[arc])
+                longer = words if word == PAUSE else (word, *words)
+                heapq.heappush(waiting, (cost + loss, int(source), longer))
+                arc = self.links[arc, RIVAL]
+        return sentences
+
+    def confidences(self, words: list[Span], scale: float) -> list[float]:
+        """For each word, the share of all paths that have it at its middle frame.
+
+        Scores are multiplied by `scale` first, since frames are far from independent.
+        """
+        forward, backward = np.full((2, len(self.links)), -np.inf)
+        backward[self.ends] = scale * self.end_weights
+        sources = np.empty(len(self.links), np.int32)
+        _sum_paths(self.links, scale * self.scores, sources, forward, backward)
+        arcs = np.flatnonzero(self.links[:, WORD] > PAUSE)  # in the order of their last frames
+        labels, stops = self.links[arcs, WORD], self.links[arcs, FRAME]
+        starts = self.links[sources[arcs], FRAME]
+        shares = np.exp(forward[arcs] + backward[arcs] - backward[0])
+        longest = int((stops - starts).max(initial=0))
+        result = []
+        for word in words:
+            middle = (word.start + word.stop - 1) // 2
+            near = slice(*np.searchsorted(stops, [middle + 1, middle + longest + 1]))
+            same = (labels[near] == word.label) & (starts[near] <= middle)
+            result.append(min(1.0, float(shares[near][same].sum())))
+        return result
+
+
+@helper
+def _log_add(first: float, second: float) -> float:
+    larger = max(first, second)
+    return larger if larger == -np.inf else larger + math.log1p(math.exp(-abs(first - second)))
+
+
+@kernel
+def _sum_paths(
+    links: Ints, scores: Doubles, sources: Ints, forward: Doubles, backward: Doubles
+) -> None:
+    """Log sums of the paths to and from each junction and word end; and each one's junction."""
+    forward[0], sources[0] = 0.0, 0
+    for record in range(1, len(links)):
+        if links[record, UNIT] != NONE:
+            source = sources[record] = sources[links[record, PREVIOUS]]
+            forward[record] = forward[source] + scores[record] - scores[source]
+        else:
+            sources[record], arc = record, links[record, RIVAL]
+            while arc != NONE:
+                forward[record] = _log_add(forward[record], forward[arc])
+                arc = links[arc, RIVAL]
+    for record in range(len(links) - 1, 0, -1):
+        arc = links[record, RIVAL] if links[record, UNIT] == NONE else NONE
+        while arc != NONE:
+            source, backward[arc] = sources[arc], backward[record]
+            onward = backward[arc] + scores[arc] - scores[source]
+            backward[source] = _log_add(backward[source], onward)
+            arc = links[arc, RIVAL]

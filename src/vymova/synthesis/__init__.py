@@ -1,0 +1,1 @@
+"""Synthetic speech with known boundaries, and the demo that uses it."""

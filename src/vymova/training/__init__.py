@@ -1,0 +1,1 @@
+"""Recipes: stages that map over shards of a corpus and sum their statistics."""

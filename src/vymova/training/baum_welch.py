@@ -1,0 +1,94 @@
+"""Embedded Baum-Welch: map over the shards, sum their statistics, update."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from vymova.acoustic.estimation import Occupancy, accumulate, reestimate, split
+from vymova.acoustic.topology import reestimate_transitions
+from vymova.arrays import Doubles, ints
+from vymova.parallel import Executor
+from vymova.training.shards import Example, Expectation, Shard, divide, expect, make_shard
+from vymova.training.units import Acoustics
+
+_FRAMES_PER_GAUSSIAN = 20
+_GROWTH_POWER = 0.5
+_GROWTH_SCALE = 0.7
+
+
+class BaumWelch:
+    """Holds the acoustics as they improve, and the latest posteriors."""
+
+    def __init__(self, acoustics: Acoustics, examples: Iterable[Example], run: Executor) -> None:
+        self.acoustics = acoustics
+        self.log_likelihoods: list[float] = []
+        self._run = run
+        self._shards: list[Shard] = []
+        self._occupancies: list[Occupancy] = []
+        self.add(examples)
+
+    def add(self, examples: Iterable[Example]) -> None:
+        """Train on these too, from the next full pass on."""
+        units = self.acoustics.units
+        self._shards += self._run(lambda part: make_shard(part, units), divide(examples))
+
+    def full_pass(self) -> None:
+        """Re-estimate everything from new posteriors."""
+        acoustics = self.acoustics
+
+        def gather(shard: Shard) -> tuple[Expectation, list[Doubles]]:
+            found = expect(shard, acoustics)
+            return found, accumulate(acoustics.streams, shard.values, found.occupancy)
+
+        expectations = []
+
+        def statistics() -> Iterable[list[Doubles]]:
+            for found, sums in self._run(gather, self._shards):
+                expectations.append(found)
+                yield sums
+
+        self._update_mixtures(statistics())
+        self._occupancies = [each.occupancy for each in expectations]
+        frames = sum(each.frames for each in expectations)
+        self.log_likelihoods.append(sum(each.log_value for each in expectations) / max(frames, 1))
+        counts = np.sum([each.arc_counts for each in expectations], axis=0)
+        automata = reestimate_transitions(acoustics.units.automata, counts)
+        self.acoustics = replace(self.acoustics, units=acoustics.units._replace(automata=automata))
+
+    def mixture_pass(self) -> None:
+        """Re-estimate the mixtures under the last full pass's posteriors, which is cheap."""
+        streams = self.acoustics.streams
+        pairs = zip(self._shards, self._occupancies, strict=True)
+        self._update_mixtures(
+            self._run(lambda pair: accumulate(streams, pair[0].values, pair[1]), pairs)
+        )
+
+    def grow(self, most: int) -> bool:
+        """Up to twice the Gaussians, as far as each state's frames support. False if none do."""
+        width = sum(len(each.mixtures) for each in self.acoustics.streams)
+        frames = sum(np.bincount(each.columns, each.shares, width) for each in self._occupancies)
+        supported = np.minimum(frames / _FRAMES_PER_GAUSSIAN, _GROWTH_SCALE * frames**_GROWTH_POWER)
+        sizes = ints(np.clip(supported, 1, most))
+        streams, first, grown = [], 0, False
+        for stream in self.acoustics.streams:
+            old = stream.mixtures
+            new = split(old, sizes[first : first + len(old)])
+            streams.append(replace(stream, mixtures=new))
+            first, grown = first + len(old), grown or len(new.weights) > len(old.weights)
+        self.acoustics = replace(self.acoustics, streams=tuple(streams))
+        return grown
+
+    def _update_mixtures(self, statistics: Iterable[list[Doubles]]) -> None:
+        streams = self.acoustics.streams
+        totals = [np.zeros(each.mixtures.coefficients.shape) for each in streams]
+        for shard_sums in statistics:
+            for total, sums in zip(totals, shard_sums, strict=True):
+                total += sums
+        updated = tuple(
+            replace(each, mixtures=reestimate(each.mixtures, total))
+            for each, total in zip(streams, totals, strict=True)
+        )
+        self.acoustics = replace(self.acoustics, streams=updated)

@@ -1,0 +1,60 @@
+"""What training would make of a corpus, without training."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+
+from vymova.corpus.reading import PathLike, Source, read_corpus
+from vymova.errors import Problem
+from vymova.language.lexicon import UnitKind
+from vymova.language.spelling import fold
+from vymova.parallel import workers
+from vymova.training.preparation import prepare, starting_lexicon
+from vymova.training.recipe import find_recipe
+from vymova.training.units import unit_names
+
+
+@dataclass(frozen=True)
+class CorpusReport:
+    """The counts are of the recordings that can be used."""
+
+    recordings: int
+    seconds: float
+    speakers: int
+    splits: dict[str, int]
+    sample_rates: dict[int, int]
+    words: int
+    distinct_words: int
+    unit_kind: UnitKind
+    units: tuple[str, ...]
+    problems: tuple[Problem, ...]
+
+
+def check(
+    corpus: Source,
+    *,
+    split: str | None = None,
+    lexicon: PathLike | None = None,
+    recipe: PathLike = "default",
+    jobs: int | None = None,
+) -> CorpusReport:
+    """Read every recording and transcript of `split`, or of all splits, as training would."""
+    plan = find_recipe(recipe)
+    known = starting_lexicon(lexicon, plan)
+    with workers(jobs) as run:
+        prepared = prepare(read_corpus(corpus, split=split), known, plan, run)
+    clips = prepared.clips
+    words = [word for each in clips for word in each.words]
+    return CorpusReport(
+        recordings=len(clips),
+        seconds=round(sum(each.seconds for each in clips), 2),
+        speakers=len({each.utterance.speaker for each in clips}),
+        splits=Counter(each.utterance.split for each in clips if each.utterance.split),
+        sample_rates=Counter(each.recorded_rate for each in clips),
+        words=len(words),
+        distinct_words=len({fold(word.spelling) for word in words}),
+        unit_kind=known.kind,
+        units=unit_names(words)[1:],
+        problems=tuple(prepared.problems),
+    )

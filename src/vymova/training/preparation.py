@@ -1,0 +1,118 @@
+"""The one pass that reads a corpus before training, and sets aside what cannot be used."""
+
+from __future__ import annotations
+
+import logging
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from vymova.corpus.reading import PathLike
+from vymova.corpus.utterance import Corpus, Utterance
+from vymova.errors import Problem, VymovaError
+from vymova.features.audio import Sound
+from vymova.features.spectrum import BANDS, FRAME_RATE, Spectrum, spectrum
+from vymova.language.lexicon import Entry, Lexicon, read_lexicon
+from vymova.language.spelling import tokens
+from vymova.parallel import Executor
+from vymova.recognition.aligner import check_speech, too_short
+from vymova.recognition.inputs import each_sound
+from vymova.training.recipe import Recipe
+from vymova.training.units import fewest_frames
+
+LONGEST_SECONDS = 120
+_WIDE_BAND_RATE = 16000
+
+
+@dataclass(frozen=True)
+class Clip:
+    utterance: Utterance
+    words: tuple[Entry, ...]
+    seconds: float
+    recorded_rate: int
+    analysed_rate: int
+    spectrum: Spectrum
+
+
+@dataclass(frozen=True)
+class Prepared:
+    clips: list[Clip]
+    problems: list[Problem]
+    rate: int
+
+
+def starting_lexicon(path: PathLike | None, recipe: Recipe) -> Lexicon:
+    spelled = Lexicon("words" if recipe.whole_words else "letters")
+    if path is None:
+        return spelled
+    lexicon, _ = read_lexicon(Path(path), spelled)
+    if recipe.whole_words:
+        logging.getLogger(__name__).warning(f"{path} is not used, since the units are whole words.")
+        return spelled
+    return lexicon
+
+
+def prepare(corpus: Corpus, lexicon: Lexicon, recipe: Recipe, run: Executor) -> Prepared:
+    """Read every recording once; twice only where its rate is not the corpus's."""
+
+    def read(utterances: list[Utterance], rate: int | None) -> list[Clip | Problem]:
+        return list(
+            each_sound(
+                lambda each, sound: _clip(each, sound, lexicon, recipe, rate),
+                utterances,
+                run,
+                "Reading recordings",
+            )
+        )
+
+    outcomes = read(list(corpus.utterances), recipe.sample_rate)
+    rate = recipe.sample_rate or _usual_rate([each for each in outcomes if isinstance(each, Clip)])
+    others = {
+        index: each.utterance
+        for index, each in enumerate(outcomes)
+        if isinstance(each, Clip) and each.analysed_rate != rate
+    }
+    for index, outcome in zip(others, read(list(others.values()), rate), strict=True):
+        outcomes[index] = outcome
+    return Prepared(
+        [each for each in outcomes if isinstance(each, Clip)],
+        [*corpus.problems, *(each for each in outcomes if isinstance(each, Problem))],
+        rate,
+    )
+
+
+def _clip(
+    each: Utterance, sound: Sound, lexicon: Lexicon, recipe: Recipe, rate: int | None
+) -> Clip:
+    words = lexicon.entries_for(tokens(each.text or ""), each.where)
+    if sound.seconds > LONGEST_SECONDS:
+        raise VymovaError(
+            each.where,
+            f"it lasts {sound.seconds:.0f} s, and training takes at most {LONGEST_SECONDS} s",
+            "Cut it up, or list its parts in a manifest with 'start' and 'end' columns",
+        )
+    own_rate = min(_WIDE_BAND_RATE, sound.rate // FRAME_RATE * FRAME_RATE)
+    heard = spectrum(sound, rate or own_rate)
+    check_speech(each.where, heard, len(words))
+    if heard.heard_bands < BANDS:
+        raise VymovaError(
+            each.where,
+            f"it was recorded at {sound.rate} Hz, too narrow a band for a {rate} Hz model",
+            f"To train on it too, put sample_rate = {own_rate} in a recipe file",
+        )
+    if len(heard.blank) - heard.blank.sum() < fewest_frames(words, recipe):
+        raise too_short(each.where, sound.seconds, len(words))
+    return Clip(each, tuple(words), sound.seconds, sound.rate, rate or own_rate, heard)
+
+
+def _usual_rate(clips: list[Clip]) -> int:
+    """The highest rate that at least half of the sound has."""
+    seconds: Counter[int] = Counter()
+    for clip in clips:
+        seconds[clip.analysed_rate] += len(clip.spectrum.values)
+    covered = 0
+    for rate in sorted(seconds, reverse=True):
+        covered += seconds[rate]
+        if 2 * covered >= seconds.total():
+            return rate
+    return _WIDE_BAND_RATE

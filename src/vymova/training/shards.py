@@ -1,0 +1,139 @@
+"""A corpus in pieces, and the statistics of one piece.
+
+The pieces and their order depend on the corpus alone, so a model never depends on the workers.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from vymova.acoustic.estimation import Occupancy
+from vymova.acoustic.streams import score
+from vymova.arrays import Doubles, Floats, Ints, ints, offsets_of
+from vymova.automata.automaton import NON_EMITTING
+from vymova.automata.forward_backward import forward_backward
+from vymova.automata.unit_table import UnitTable
+from vymova.jit import kernel
+from vymova.language.inventory import Coded
+from vymova.recognition.aligner import PAUSE_PENALTY
+from vymova.search.transcript import TranscriptGraph, transcript_graph
+from vymova.training.units import Acoustics
+
+Transcript = tuple[tuple[Coded, ...], ...]
+_Item = TypeVar("_Item")
+
+_SHARD_FRAMES = 8000
+_BATCH_FRAMES = 2000
+
+_BEAM = 250
+_SMALLEST_SHARE = 0.01
+
+
+@dataclass(frozen=True)
+class Example:
+    words: Transcript
+    values: Floats
+
+
+@dataclass(frozen=True)
+class _Batch:
+    """Recordings of one transcript, which share its graph."""
+
+    graph: TranscriptGraph
+    """Its states name positions in `columns`."""
+    columns: Ints
+    first_frame: int
+    cuts: Ints
+
+
+@dataclass(frozen=True)
+class Shard:
+    values: Floats
+    batches: list[_Batch]
+
+
+@dataclass(frozen=True)
+class Expectation:
+    occupancy: Occupancy
+    arc_counts: Doubles
+    """For the arcs of the unit table."""
+    log_value: float
+    frames: int
+    """Of the recordings that had a path."""
+
+
+def divide(examples: Iterable[Example]) -> list[list[Example]]:
+    """Like transcripts together, in lists of about the same duration."""
+    ordered = sorted(examples, key=lambda each: each.words)
+    return list(_filled(ordered, [len(each.values) for each in ordered], _SHARD_FRAMES))
+
+
+def make_shard(examples: list[Example], units: UnitTable) -> Shard:
+    batches, first_frame = [], 0
+    for words, same in itertools.groupby(examples, lambda each: each.words):
+        graph = transcript_graph(words, units, -PAUSE_PENALTY)
+        named = graph.shape.columns
+        columns = np.unique(named[named != NON_EMITTING])
+        local = ints(np.where(named == NON_EMITTING, named, np.searchsorted(columns, named)))
+        graph = replace(graph, shape=graph.shape._replace(columns=local))
+        lengths = [len(each.values) for each in same]
+        for part in _filled(lengths, lengths, _BATCH_FRAMES):
+            batches.append(_Batch(graph, columns, first_frame, offsets_of(part)))
+            first_frame += sum(part)
+    return Shard(np.concatenate([each.values for each in examples]), batches)
+
+
+def expect(shard: Shard, acoustics: Acoustics) -> Expectation:
+    """Forward-backward on every recording, scoring only the columns that its transcript uses."""
+    entries, counts, log_values = [], [], []
+    for batch in shard.batches:
+        values = shard.values[batch.first_frame : batch.first_frame + batch.cuts[-1]]
+        scores = score(acoustics.streams, values, batch.columns)
+        automaton = batch.graph.automaton(acoustics.units)
+        found = forward_backward(automaton, scores, cuts=batch.cuts, beam=_BEAM)
+        size = found.occupancy.size
+        sparse = Occupancy(np.empty(size, np.int32), np.empty(size, np.int32), scores.reshape(-1))
+        size = _keep_large_shares(found.occupancy, batch.first_frame, batch.columns, sparse)
+        entries.append([part[:size].copy() for part in sparse])
+        counts.append(found.arc_counts)
+        log_values.append(found.log_values)
+    origins = np.concatenate([batch.graph.origins for batch in shard.batches])
+    arcs = len(acoustics.units.automata.targets)
+    totals = np.concatenate(log_values)
+    lengths = np.concatenate([batch.cuts[1:] - batch.cuts[:-1] for batch in shard.batches])
+    return Expectation(
+        Occupancy(*map(np.concatenate, zip(*entries, strict=True))),
+        np.bincount(origins + 1, np.concatenate(counts), arcs + 1)[1:].astype(np.float64),
+        float(totals[np.isfinite(totals)].sum()),
+        int(lengths[np.isfinite(totals)].sum()),
+    )
+
+
+def _filled(items: Sequence[_Item], sizes: Sequence[int], room: int) -> Iterator[list[_Item]]:
+    part: list[_Item] = []
+    used = 0
+    for item, size in zip(items, sizes, strict=True):
+        if part and used + size > room:
+            yield part
+            part, used = [], 0
+        part.append(item)
+        used += size
+    if part:
+        yield part
+
+
+@kernel
+def _keep_large_shares(table: Floats, first_frame: int, columns: Ints, sparse: Occupancy) -> int:
+    size = 0
+    for frame in range(len(table)):
+        for local in range(len(columns)):
+            if table[frame, local] > _SMALLEST_SHARE:
+                sparse.frames[size], sparse.columns[size] = first_frame + frame, columns[local]
+                sparse.shares[size] = table[frame, local]
+                size += 1
+    return size

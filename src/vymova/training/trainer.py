@@ -1,0 +1,159 @@
+"""From a corpus to a model."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+
+from vymova.arrays import Floats
+from vymova.corpus.reading import PathLike, Source, read_corpus
+from vymova.errors import VymovaError
+from vymova.features.front_end import FrontEnd
+from vymova.language.inventory import Inventory
+from vymova.language.lexicon import Lexicon
+from vymova.parallel import Executor, workers
+from vymova.progress import track
+from vymova.recognition.model import Model
+from vymova.recognition.settings import SearchSettings, TrainingSummary
+from vymova.training.baum_welch import BaumWelch
+from vymova.training.preparation import Clip, Prepared, prepare, starting_lexicon
+from vymova.training.recipe import Recipe, find_recipe
+from vymova.training.shards import Example
+from vymova.training.tuning import choose_dev, limit_dev, shuffled, tune
+from vymova.training.units import first_acoustics, split_by_place, unit_names, unit_shapes
+
+_log = logging.getLogger(__name__)
+
+_FIRST_PASSES = 6
+_MIXTURE_PASSES = 3
+_FULL_PER_GROWTH = 1
+_LAST_PASSES = 2
+_CLIPS_FOR_FIRST_VALUES = 300
+
+
+def train(
+    corpus: Source,
+    *,
+    split: str | None = None,
+    lexicon: PathLike | None = None,
+    recipe: PathLike = "default",
+    jobs: int | None = None,
+) -> Model:
+    """Train on a manifest, a folder or a list of them.
+
+    Where the corpus has splits, `split` defaults to `train`, and `dev` serves for tuning. The
+    units are the phones of `lexicon`, or else letters. Recordings that cannot be used are named
+    in warnings on the `vymova` logger. The model is the same for any number of `jobs`.
+    """
+    plan = find_recipe(recipe)
+    words = starting_lexicon(lexicon, plan)
+    rows = read_corpus(corpus, split=split, default_split="train", also=["dev"])
+    with workers(jobs) as run:
+        prepared = prepare(rows, words, plan, run)
+        for problem in prepared.problems:
+            _log.warning(f"Set aside: {problem}")
+        dev_split = "" if (split or "").lower() == "dev" else "dev"
+        return train_prepared(corpus, prepared, dev_split, words, plan, run)
+
+
+def train_prepared(
+    source: Source,
+    prepared: Prepared,
+    dev_split: str,
+    lexicon: Lexicon,
+    recipe: Recipe,
+    run: Executor,
+) -> Model:
+    clips = [each for each in prepared.clips if each.utterance.split != dev_split]
+    dev = [each for each in prepared.clips if each.utterance.split == dev_split]
+    if not clips:
+        raise VymovaError(
+            source if isinstance(source, str | os.PathLike) else "the corpus",
+            f"no recording can be used for training ({len(prepared.problems)} set aside)",
+            "Mend the problems that 'vymova check' lists",
+        )
+    model = _train(clips, dev, prepared.rate, lexicon, recipe, run)
+    summary = msgspec.structs.replace(model.training, set_aside=len(prepared.problems))
+    return replace(model, training=summary)
+
+
+def _train(
+    clips: list[Clip], dev: list[Clip], rate: int, lexicon: Lexicon, recipe: Recipe, run: Executor
+) -> Model:
+    lexicon = lexicon.with_words(word.spelling for each in clips for word in each.words)
+    names = unit_names(word for each in clips for word in each.words)
+    inventory = Inventory(names, stand_ins=False)
+    front_end = FrontEnd.fit(rate, (each.spectrum for each in clips))
+    coded = {word: inventory.code(word) for word in {w for each in clips for w in each.words}}
+
+    def example(clip: Clip) -> Example:
+        features = front_end.normalised(clip.spectrum)
+        values = features.values[~features.blank] if features.blank.any() else features.values
+        return Example(tuple(coded[word] for word in clip.words), values)
+
+    examples = [example(each) for each in clips]
+    borrowed = set() if dev else set(choose_dev(clips))
+    dev = limit_dev(dev or [clips[index] for index in sorted(borrowed)])
+    kept = [each for index, each in enumerate(examples) if index not in borrowed]
+
+    spoken = ((each.words, int(each.spectrum.speech.sum())) for each in clips)
+    acoustics = first_acoustics(
+        unit_shapes(names, recipe, spoken), *_quiet_and_loud(clips, examples)
+    )
+    trainer = BaumWelch(acoustics, kept, run)
+    for _ in track(range(_FIRST_PASSES), "Finding the units", _FIRST_PASSES):
+        trainer.full_pass()
+    history = trainer.log_likelihoods
+    if recipe.by_place and not recipe.whole_words:
+        placed = split_by_place(trainer.acoustics, (w for each in kept for w in each.words))
+        trainer = BaumWelch(placed, kept, run)
+        trainer.log_likelihoods = history
+        trainer.full_pass()
+        trainer.full_pass()
+    doublings = (recipe.max_gaussians - 1).bit_length()
+    for _ in track(range(doublings), "Growing the mixtures", doublings):
+        if trainer.grow(recipe.max_gaussians):
+            for _ in range(_MIXTURE_PASSES):
+                trainer.mixture_pass()
+            for _ in range(_FULL_PER_GROWTH):
+                trainer.full_pass()
+
+    def model(search: SearchSettings, dev_errors: int) -> Model:
+        summary = TrainingSummary(
+            recipe=recipe.name,
+            recordings=len(clips),
+            seconds=round(sum(each.seconds for each in clips), 2),
+            speakers=len({each.utterance.speaker for each in clips}),
+            set_aside=0,
+            log_likelihoods=tuple(round(each, 4) for each in history),
+            dev_words=sum(len(each.words) for each in dev),
+            dev_errors=dev_errors,
+        )
+        streams, units = trainer.acoustics.streams, trainer.acoustics.units
+        return Model(front_end, streams, units, names, lexicon, search, summary)
+
+    tuned = SearchSettings(), 0
+    if dev:
+        heard = [(each.words, front_end.normalised(each.spectrum)) for each in dev]
+        tuned = tune(model(*tuned), heard, run)
+    trainer.add(examples[index] for index in sorted(borrowed))
+    for _ in track(range(_LAST_PASSES), "Finishing", _LAST_PASSES):
+        trainer.full_pass()
+        trainer.mixture_pass()
+    return model(*tuned)
+
+
+def _quiet_and_loud(clips: Sequence[Clip], examples: Sequence[Example]) -> tuple[Floats, Floats]:
+    quiet, loud = [], []
+    for index in shuffled(clips)[:_CLIPS_FOR_FIRST_VALUES]:
+        values = examples[index].values
+        energy = values[:, 0]
+        low, high = np.quantile(energy, [0.05, 0.95])
+        quiet.append(values[energy <= low + 0.2 * (high - low)])
+        loud.append(values[energy >= low + 0.3 * (high - low)])
+    return np.concatenate(quiet), np.concatenate(loud)

@@ -1,0 +1,132 @@
+"""Which units a corpus needs, what shape each has, and their first values."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from vymova.acoustic import topology
+from vymova.acoustic.mixtures import Mixtures
+from vymova.acoustic.streams import Stream
+from vymova.arrays import Doubles, Floats, ints, members
+from vymova.automata.automaton import Automaton
+from vymova.automata.unit_table import PAUSE, PLACES, UnitTable, place_in_word, unit_table
+from vymova.language.inventory import Coded
+from vymova.language.lexicon import PAUSE_NAME, Entry
+from vymova.training.recipe import Recipe
+
+_PHONE_STATES = 3
+_PAUSE_STATES = 3
+_FRAMES_PER_WORD_STATE = 3
+_MOST_WORD_STATES = 30
+_LEAST_IN_PLACE = 15
+
+
+@dataclass(frozen=True)
+class Acoustics:
+    """The part of a model that Baum-Welch changes."""
+
+    streams: tuple[Stream, ...]
+    units: UnitTable
+
+
+def fewest_frames(words: Sequence[Entry], recipe: Recipe) -> int:
+    """How long a transcript must last. A whole word's states are not yet known, but can skip."""
+    each = ((recipe.states or _PHONE_STATES) + 1) // 2 if recipe.whole_words else recipe.states
+    units = sum(min(len(said.units) for said in word.pronunciations) for word in words)
+    return units * (each or _PHONE_STATES)
+
+
+def unit_names(words: Iterable[Entry]) -> tuple[str, ...]:
+    variants = {said for word in words for said in word.pronunciations}
+    return (PAUSE_NAME, *sorted({unit for said in variants for unit in said.units}))
+
+
+def unit_shapes(
+    names: Sequence[str], recipe: Recipe, spoken: Iterable[tuple[Sequence[Entry], int]]
+) -> UnitTable:
+    """One automaton for each unit. `spoken` has each transcript and its frames of speech."""
+    if recipe.whole_words and not recipe.states:
+        lengths = _word_lengths(spoken)
+        sizes = [round(lengths[name] / _FRAMES_PER_WORD_STATE) for name in names[1:]]
+        sizes = [min(max(size, _PHONE_STATES), _MOST_WORD_STATES) for size in sizes]
+    else:
+        sizes = [recipe.states or _PHONE_STATES] * (len(names) - 1)
+    stops = np.cumsum([_PAUSE_STATES, *sizes])
+    pause, *others = np.split(ints(np.arange(stops[-1]))[:, None], stops[:-1])
+    automata = [topology.pause(pause)]
+    automata += [topology.left_to_right(each, skips=recipe.whole_words) for each in others]
+    choice = np.broadcast_to(np.arange(len(names))[:, None, None], (1, len(names), 1, len(PLACES)))
+    return unit_table(automata, ints(choice))
+
+
+def _word_lengths(spoken: Iterable[tuple[Sequence[Entry], int]]) -> dict[str, float]:
+    """Each word's usual frames, sharing out an utterance's speech by the length of spellings."""
+    shares = defaultdict(list)
+    for words, frames in spoken:
+        letters = sum(len(word.spelling) + 2 for word in words)
+        for word in words:
+            name = word.pronunciations[0].units[0]
+            shares[name].append(frames * (len(word.spelling) + 2) / letters)
+    return {name: float(np.median(each)) for name, each in shares.items()}
+
+
+def first_acoustics(units: UnitTable, quiet: Floats, loud: Floats) -> Acoustics:
+    """The pause starts from quiet frames and all else from loud ones.
+
+    With one start for both, long silences end up inside the first and last words.
+    """
+    columns = int(units.automata.columns.max()) + 1
+    is_pause = np.arange(columns)[:, None] < _PAUSE_STATES
+    spread = np.maximum(np.concatenate((quiet, loud)).var(axis=0), 1e-3)
+    mixtures = Mixtures(
+        ints(np.arange(columns + 1)),
+        np.ones(columns, np.float32),
+        np.where(is_pause, quiet.mean(axis=0), loud.mean(axis=0)),
+        np.maximum(np.where(is_pause, quiet.var(axis=0), loud.var(axis=0)), 0.1 * spread),
+    )
+    return Acoustics((Stream("sound", ints(np.arange(loud.shape[1])), mixtures),), units)
+
+
+def split_by_place(acoustics: Acoustics, words: Iterable[Sequence[Coded]]) -> Acoustics:
+    """Give a unit a copy of its model for each place in the word where it is common.
+
+    The original stays with the commonest place, and with the rare ones.
+    """
+    counts: Counter[tuple[int, int]] = Counter()
+    for word, times in Counter(map(tuple, words)).items():
+        for said in word:
+            for position, unit in enumerate(said.units):
+                counts[unit, place_in_word(position, len(said.units))] += times // len(word)
+    table, choice = acoustics.units, acoustics.units.choice.copy()
+    automata = [_automaton(table, index) for index in range(len(table.first_state) - 1)]
+    (stream,) = acoustics.streams
+    copied = list(range(len(stream.mixtures)))
+    served = {PAUSE}
+    for (unit, place), count in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
+        if unit in served and count >= _LEAST_IN_PLACE:
+            original = automata[choice[0, unit, 0, place]]
+            columns = original.columns.copy()
+            columns[1:-1, 0] = len(copied) + np.arange(len(columns) - 2)
+            copied += original.columns[1:-1, 0].tolist()
+            choice[:, unit, :, place] = len(automata)
+            automata.append(original._replace(columns=columns))
+        served.add(unit)
+    old = stream.mixtures
+    gaussians, offsets = members(old.first_gaussian, ints(copied))
+    new = Mixtures(offsets, old.weights[gaussians], old.means[gaussians], old.variances[gaussians])
+    return Acoustics((replace(stream, mixtures=new),), unit_table(automata, choice))
+
+
+def _automaton(table: UnitTable, index: int) -> Automaton:
+    first, stop = table.first_state[index : index + 2]
+    joined = table.automata
+    first_arc = joined.first_arc[first : stop + 1]
+    arcs = slice(first_arc[0], first_arc[-1])
+    weights: Doubles = joined.weights[arcs]
+    return Automaton(
+        joined.columns[first:stop], first_arc - first_arc[0], joined.targets[arcs] - first, weights
+    )
