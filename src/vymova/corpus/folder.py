@@ -14,7 +14,7 @@ from vymova.corpus.utterance import Corpus, Utterance
 from vymova.errors import Problem, VymovaError, listing
 from vymova.formats.files import is_clutter, read_text
 
-# Those of the last line cannot be read, and are listed so that they are named instead of passed over.
+# The last line's cannot be read. They are listed so as to be named, not passed over.
 AUDIO_SUFFIXES = {
     *(".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc"),
     *(".au", ".snd", ".caf", ".w64", ".rf64", ".sph", ".nist", ".voc"),
