@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from vymova.results import Phone as Phone
     from vymova.results import Result as Result
     from vymova.results import Word as Word
+    from vymova.synthesis.demonstration import DemoReport as DemoReport
+    from vymova.synthesis.demonstration import demo as demo
     from vymova.training.checking import CorpusReport as CorpusReport
     from vymova.training.checking import check as check
     from vymova.training.corpus_alignment import align as align
@@ -34,6 +36,7 @@ _MODULES = {
     "recognition.recognizer": ["Recognizer"],
     "recognition.storage": ["load"],
     "results": ["Alternative", "Phone", "Result", "Word"],
+    "synthesis.demonstration": ["DemoReport", "demo"],
     "training.checking": ["CorpusReport", "check"],
     "training.corpus_alignment": ["align"],
     "training.trainer": ["train"],

@@ -15,7 +15,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 import vymova
-from vymova.cli import options, summaries
+from vymova.cli import next_steps, options, summaries
 from vymova.errors import Problem, VymovaError, counted, suggest
 
 app = Typer(
@@ -43,6 +43,21 @@ def _vymova(
     ] = False,
 ) -> None:
     """Train a speech recogniser and aligner from your own recordings, in any language."""
+
+
+@app.command()
+def demo(
+    folder: Annotated[
+        Path, Argument(metavar="[DIR]", help="A new folder, or an earlier demo's.")
+    ] = Path("vymova-demo"),
+    jobs: options.Jobs = None,
+) -> None:
+    """Train, recognise and align synthetic speech, with no download."""
+    _say("Making synthetic speech and training on it.")
+    report = vymova.demo(folder, jobs=jobs)
+    for problem in report.problems:
+        _say(problem)
+    print(summaries.demo(report), next_steps.after_demo(report), sep="\n\n", flush=True)
 
 
 @app.command()

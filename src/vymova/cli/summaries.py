@@ -11,9 +11,29 @@ from vymova.errors import counted
 if TYPE_CHECKING:
     from vymova.recognition.evaluation import Evaluation
     from vymova.recognition.settings import TrainingSummary
+    from vymova.synthesis.demonstration import DemoReport
     from vymova.training.checking import CorpusReport
 
 _MOST_UNITS_SHOWN = 100
+
+
+def demo(report: DemoReport) -> str:
+    trained, found = report.training, report.evaluation
+    examples = (
+        f"{each.id}  said   {each.said}\n{'':{len(each.id)}}  heard  {each.heard}"
+        for each in report.examples
+    )
+    rows = {
+        "Trained on": _amount(trained.recordings, trained.seconds, trained.speakers),
+        "Tested on": f"{counted(found.utterances, 'recording')} by voices that it never heard",
+        "Word error": f"{_word_error(found)}, with no grammar",
+        "Boundary error": f"{report.boundary_error * 1000:.1f} ms from the true phone times, "
+        "on average",
+        "TextGrids": str(report.alignments),
+        "Took": f"{report.seconds:.1f} s",
+    }
+    caveat = "This speech is synthetic, and far easier than real speech. The model is only for it."
+    return "\n\n".join([caveat, "\n".join(examples), _table(rows)])
 
 
 def corpus(report: CorpusReport) -> str:
@@ -37,7 +57,7 @@ def training(summary: TrainingSummary, folder: Path, seconds: float) -> str:
 def evaluation(found: Evaluation) -> str:
     return _table(
         {
-            "Word error": f"{found.word_error_rate:.2%} ({found.errors:,} of {found.words:,})",
+            "Word error": _word_error(found),
             "Substituted": f"{found.substitutions:,}",
             "Deleted": f"{found.deletions:,}",
             "Inserted": f"{found.insertions:,}",
@@ -70,6 +90,10 @@ def model(facts: Mapping[str, Any]) -> str:
             else "nothing: there were too few recordings",
         }
     )
+
+
+def _word_error(found: Evaluation) -> str:
+    return f"{found.word_error_rate:.2%} ({found.errors:,} of {found.words:,})"
 
 
 def _amount(recordings: int, seconds: float, speakers: int) -> str:

@@ -13,7 +13,7 @@ from vymova.formats.files import check_folder_can_be_written, write_whole
 from vymova.results import Result
 
 SUFFIXES = {"textgrid": ".TextGrid", "ctm": ".ctm", "jsonl": ".jsonl"}
-_LEDGER = ".vymova-written"  # checksums that tell our earlier output from the user's files
+_LEDGER = ".vymova-written"
 
 
 @dataclass(frozen=True)
@@ -26,54 +26,66 @@ class AlignmentFolder:
     def __init__(self, folder: Path, format: str) -> None:
         if format not in SUFFIXES:
             raise VymovaError(format, "there is no such format", suggest(format, SUFFIXES))
-        check_folder_can_be_written(folder)
+        self._files = GuardedFolder(folder, _LEDGER)
         self._folder, self._format = folder, format
-        ledger = folder / _LEDGER
-        self._ours = set(
-            ledger.read_text("utf-8", "replace").split("\n") if ledger.exists() else ()
-        )
 
     def write(self, outcomes: Iterable[Result | Problem]) -> AlignmentReport:
-        written: dict[Path, str] = {}
+        ids: dict[str, str] = {}
         problems = []
         for outcome in outcomes:
-            try:
-                if isinstance(outcome, Problem):
-                    problems.append(outcome)
-                elif (path := self._path(outcome.id)) in written:
-                    cause = f"the ids '{written[path]}' and '{outcome.id}' both lead here"
-                    raise VymovaError(path, cause, "Rename one of them")
-                else:
-                    self._replace(path, outcome.format(self._format).encode())
-                    written[path] = outcome.id
-            except VymovaError as error:
-                problems.append(error.problem)
-        return AlignmentReport(tuple(written), tuple(problems))
+            if isinstance(outcome, Problem):
+                problems.append(outcome)
+            elif (name := self._file_name(outcome.id)) in ids:
+                cause = f"the ids '{ids[name]}' and '{outcome.id}' both lead here"
+                problems.append(Problem(str(self._folder / name), cause, "Rename one of them"))
+            elif problem := self._files.write(name, self._contents(outcome)):
+                problems.append(problem)
+            else:
+                ids[name] = outcome.id
+        return AlignmentReport(tuple(self._folder / name for name in ids), tuple(problems))
 
-    def _path(self, name: str) -> Path:
+    def _file_name(self, name: str) -> str:
         """Inside the folder, whatever the id."""
         parts = name.replace("\\", "/").replace(":", "_").split("/")
         inside = "/".join(part for part in parts if part.strip(". "))
-        return self._folder / (inside + SUFFIXES[self._format])
+        return (inside or "_") + SUFFIXES[self._format]
 
-    def _replace(self, path: Path, data: bytes) -> None:
+    def _contents(self, result: Result) -> bytes:
+        # An id may come from a file name that is not UTF-8.
+        return result.format(self._format).encode(errors="surrogateescape")
+
+
+class GuardedFolder:
+    """A folder with a ledger of checksums, which tell our earlier output from the user's files."""
+
+    def __init__(self, folder: Path, ledger: str) -> None:
+        check_folder_can_be_written(folder)
+        self._folder, self._ledger = folder, folder / ledger
+        known = self._ledger.read_text("utf-8", "replace") if self._ledger.exists() else ""
+        self._ours = set(known.split("\n"))
+
+    def write(self, name: str, data: bytes) -> Problem | None:
+        """Write a file, or say why it was left as it was."""
+        path = self._folder / name
         try:
             old = path.read_bytes() if path.exists() else None
             if old == data:
-                return
-            if old is not None and self._ledger_line(path, old) not in self._ours:
-                raise VymovaError(
-                    path,
-                    "this file is yours or was edited, so it was kept",
-                    "Delete it, or choose another folder",
-                )
+                return None
+            if path.is_symlink() or (old is not None and _line(name, old) not in self._ours):
+                cause = "this file is yours or was edited, so it was kept"
+                return Problem(str(path), cause, "Delete it, or choose another folder")
+            # The ledger goes first, or an interruption would leave our file looking like a user's.
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with self._ledger.open("a", encoding="utf-8") as ledger:
+                ledger.write(_line(name, data) + "\n")
             write_whole(path, data)
-            with (self._folder / _LEDGER).open("a", encoding="utf-8") as ledger:
-                ledger.write(self._ledger_line(path, data) + "\n")
         except OSError as error:
             cause = f"it cannot be written ({error.strerror})"
-            raise VymovaError(path, cause, "Choose another folder or id") from None
+            return Problem(str(path), cause, "Choose another folder or id")
+        except VymovaError as error:
+            return error.problem
+        return None
 
-    def _ledger_line(self, path: Path, data: bytes) -> str:
-        name = path.relative_to(self._folder).as_posix()
-        return json.dumps([name, hashlib.sha256(data).hexdigest()[:16]])
+
+def _line(name: str, data: bytes) -> str:
+    return json.dumps([name, hashlib.sha256(data).hexdigest()[:16]])
