@@ -1,0 +1,248 @@
+"""The beam search and its lattices against a list of every reading."""
+
+import math
+from collections import defaultdict
+
+import numpy as np
+import pytest
+from every_path import Language, Machine, Units, log_sum, readings
+from random_graphs import as_table, random_pronunciations, random_scores, random_units
+
+from vymova.language.inventory import Coded, flatten
+from vymova.language.word_automaton import (
+    one_word,
+    or_silence,
+    word_automaton,
+    word_chain,
+    word_loop,
+)
+from vymova.search.beam import Graph, Pruning
+from vymova.search.decoder import Decoder
+from vymova.search.lexicon_tree import lexicon_tree
+
+WIDE = Pruning(1000.0, 100_000, 1000.0)
+WORD_PENALTY, PAUSE_PENALTY, LANGUAGE_WEIGHT = 0.3, 0.8, 1.5
+KINDS = ["loop", "one word", "chain", "grammar", "grammar or silence"]
+
+
+def close(expected):
+    return pytest.approx(expected, rel=1e-4, abs=1e-4)
+
+
+def sentences_of(kind, rng, count):
+    """A word automaton, and its arcs and final weights as plain lists."""
+    weights = np.log(rng.uniform(0.05, 1, count))
+    if kind == "loop":
+        return word_loop(weights), [(0, w + 1, 0, weights[w]) for w in range(count)], {0: 0.0}
+    if kind == "one word":
+        return one_word(weights), [(0, w + 1, 1, weights[w]) for w in range(count)], {1: 0.0}
+    if kind == "chain":
+        return word_chain(count), [(w, w + 1, w + 1, 0.0) for w in range(count)], {count: 0.0}
+    # Word 1 leaves the start by two arcs, and the others may lead anywhere, the start included.
+    triples = {(0, 1, 1), (0, 1, 2)}
+    triples |= {tuple(rng.integers([0, 1, 0], [3, count + 1, 3]).tolist()) for _ in range(5)}
+    arcs = [(*each, -rng.uniform(0, 2)) for each in sorted(triples)]
+    final = {1: -rng.uniform(0, 2), 2: -rng.uniform(0, 2)}
+    automaton = word_automaton(*zip(*arcs, strict=True), [-math.inf, final[1], final[2]])
+    if kind == "grammar":
+        return automaton, arcs, final
+    arcs = [(a + 1, word, b + 1, weight) for a, word, b, weight in arcs]
+    arcs += [(0, *arc[1:]) for arc in arcs if arc[0] == 1]
+    return or_silence(automaton), arcs, {0: 0.0, 2: final[1], 3: final[2]}
+
+
+def build(kind, rng, units, words, streams=1):
+    """The graph to search, and the same language for the enumerator."""
+    automaton, arcs, final = sentences_of(kind, rng, len(words))
+    automaton = automaton.weighted(LANGUAGE_WEIGHT, WORD_PENALTY, PAUSE_PENALTY)
+    said = flatten([Coded(*each) for each in word] for word in words)
+    graph = Graph(automaton, lexicon_tree(automaton, said, 2.0), as_table(units, streams))
+    states = {0, *(arc[2] for arc in arcs)}
+    language = Language(
+        [(*arc[:3], LANGUAGE_WEIGHT * arc[3] - WORD_PENALTY) for arc in arcs]
+        + [(state, 0, state, -PAUSE_PENALTY) for state in states],
+        {state: LANGUAGE_WEIGHT * weight for state, weight in final.items()},
+        dict(enumerate([[((0,), 0.0)], *([(s, 2.0 * w) for s, w in word] for word in words)])),
+    )
+    return graph, language
+
+
+def case(kind, seed, streams=1, frames=5, **shape):
+    rng = np.random.default_rng(seed)
+    units = random_units(rng, streams, **shape)
+    words = [random_pronunciations(rng) for _ in range(2)]
+    if kind != "chain":
+        words.append([(words[0][0][0], -rng.uniform(0, 2))])  # a homophone
+    graph, language = build(kind, rng, units, words, streams)
+    return graph, language, units, random_scores(rng, frames, streams)
+
+
+def search(graph, scores, pruning=WIDE, block=None, **options):
+    decoder = Decoder(graph, pruning, **options)
+    for start in range(0, len(scores), block or len(scores)):
+        decoder.advance(scores[start : start + (block or len(scores))])
+    return decoder.lattice()
+
+
+def timed(lattice):
+    return tuple(
+        (word.label, tuple((part.label, part.start, part.stop) for part in word.parts))
+        for word in lattice.best_words()
+    )
+
+
+def best_by_sentence(found):
+    best = defaultdict(lambda: -math.inf)
+    for each in found:
+        best[each.sentence] = max(best[each.sentence], each.best)
+    return best
+
+
+def check_best_path(kind, streams, shape, seeds):
+    possible = 0
+    for seed in range(seeds):
+        graph, language, units, scores = case(kind, seed, streams, **shape)
+        found, lattice = readings(language, units, scores), search(graph, scores)
+        if not found:
+            assert lattice is None, seed
+            continue
+        best = max(each.best for each in found)
+        assert lattice.score == close(best), seed
+        assert timed(lattice) in {each.words for each in found if each.best > best - 1e-3}, seed
+        possible += 1
+    assert possible >= seeds / 3
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("streams", "context"), [(1, False), (1, True), (2, True)])
+def test_a_wide_beam_finds_the_best_words_and_times(kind, streams, context):
+    check_best_path(kind, streams, {"context": context}, 12)
+
+
+@pytest.mark.parametrize("silent_at", [0, 1, 2])
+def test_units_may_hold_non_emitting_states(silent_at):
+    check_best_path("grammar", 1, {"context": True, "silent_at": silent_at}, 12)
+
+
+def test_too_few_frames_give_no_lattice():
+    rng = np.random.default_rng(0)
+    graph, _ = build("chain", rng, random_units(rng), [[((1, 2, 3), 0.0)]])
+    assert search(graph, random_scores(rng, 2)) is None
+
+
+def test_each_of_twenty_homophones_is_among_the_sentences():
+    rng = np.random.default_rng(0)
+    units, scores = random_units(rng), random_scores(rng, 5)
+    graph, language = build("one word", rng, units, [[((1,), 0.0)]] * 20)
+    expected = best_by_sentence(readings(language, units, scores))
+    assert len(expected) == 20
+    assert dict(search(graph, scores).best_sentences(30)) == close(dict(expected))
+
+
+@pytest.mark.parametrize("kind", ["loop", "grammar"])
+@pytest.mark.parametrize("pruning", [WIDE, Pruning(12.0, 10, 3.0)], ids=["wide", "narrow"])
+def test_neither_blocks_nor_room_change_the_result(kind, pruning):
+    compared = 0
+    for seed in range(6):
+        graph, _, _, scores = case(kind, seed, frames=150, context=True)
+        whole = search(graph, scores, pruning)
+        for options in ({"block": 1}, {"block": 7}, {"room": 1}, {"room": 2, "block": 11}):
+            other = search(graph, scores, pruning, **options)
+            assert (other is None) == (whole is None)
+            if whole is not None:
+                assert other.score == close(whole.score), (seed, options)
+                assert timed(other) == timed(whole), (seed, options)
+                expected = whole.confidences(whole.best_words(), 0.5)
+                assert other.confidences(other.best_words(), 0.5) == close(expected)
+                compared += 1
+    assert compared >= 8
+
+
+def test_a_lattice_can_be_taken_in_mid_search():
+    graph, language, units, scores = case("loop", 3, context=True)
+    decoder = Decoder(graph, WIDE)
+    decoder.advance(scores[:3])
+    early = decoder.lattice()
+    decoder.advance(scores[3:])
+    for lattice, heard in ((early, scores[:3]), (decoder.lattice(), scores)):
+        assert lattice.score == close(max(x.best for x in readings(language, units, heard)))
+
+
+def test_a_long_input_keeps_its_planted_words_and_frees_dead_records():
+    rng = np.random.default_rng(0)
+    arcs = ((0, 1, 0.0), (1, 1, -0.1), (1, 2, -2.0))
+    machines = [Machine(((), (unit,), ()), arcs) for unit in range(4)]
+    units = Units(machines, random_units(rng).choice, [0] * 4, [0] * 4)
+    words = [[((1, 2), 0.0)], [((1, 3), 0.0)], [((2, 3), 0.0)]]
+    graph, _ = build("loop", rng, units, words)
+    planted, columns = [], []
+    for word in rng.integers(3, size=100).tolist():
+        parts = []
+        for unit in words[word][0][0]:
+            parts.append((unit, len(columns), len(columns) + 100))
+            columns += [unit] * 100
+        planted.append((word + 1, tuple(parts)))
+        columns += [0] * 100
+    scores = np.where(np.eye(4)[columns], -60, -70).astype(np.float32)
+
+    decoder = Decoder(graph, Pruning(100.0, 1000, 0.0), room=4)
+    for block in np.array_split(scores, 40):
+        decoder.advance(block)
+    assert timed(decoder.lattice()) == tuple(planted)
+    # Each of the 30,000 frames makes several records, and the best path needs 500.
+    assert decoder.records <= 8192
+
+
+@pytest.mark.parametrize("kind", ["loop", "grammar"])
+def test_other_sentences_are_distinct_real_paths_in_order(kind):
+    for seed in range(12):
+        graph, language, units, scores = case(kind, seed, context=True)
+        if not (found := readings(language, units, scores)):
+            continue
+        sentences = search(graph, scores).best_sentences(8)
+        values = [value for _, value in sentences]
+        assert len(dict(sentences)) == len(sentences)
+        assert values == close(sorted(values, reverse=True))
+        assert values[0] == close(max(each.best for each in found))
+        for words, value in sentences:
+            assert close(value) in [each.best for each in found if each.sentence == words], seed
+
+
+# A word end remembers only its best start. That loses nothing where units have one length and
+# ignore their context.
+@pytest.mark.parametrize("kind", ["one word", "loop", "grammar"])
+def test_the_lattice_has_every_sentence_with_its_best_score(kind):
+    for seed in range(12):
+        graph, language, units, scores = case(kind, seed, frames=6, rigid=True)
+        if expected := best_by_sentence(readings(language, units, scores)):
+            assert dict(search(graph, scores).best_sentences(10_000)) == close(dict(expected)), seed
+
+
+@pytest.mark.parametrize("kind", ["one word", "loop", "grammar"])
+@pytest.mark.parametrize("scale", [0.1, 1.0])
+def test_confidence_is_the_share_of_paths_with_the_word_at_its_middle(kind, scale):
+    checked = 0
+    for seed in range(12):
+        graph, language, units, scores = case(kind, seed, frames=6, rigid=True)
+        if not (found := readings(language, units, scores)):
+            continue
+        lattice, total = search(graph, scores), log_sum(scale * each.best for each in found)
+        words = lattice.best_words()
+        for word, confidence in zip(words, lattice.confidences(words, scale), strict=True):
+            middle = (word.start + word.stop - 1) // 2
+            agreeing = log_sum(
+                scale * each.best
+                for each in found
+                for label, parts in each.words
+                if label == word.label and parts[0][1] <= middle < parts[-1][2]
+            )
+            assert confidence == pytest.approx(math.exp(agreeing - total), abs=1e-3), seed
+            checked += 1
+    assert checked >= 5
+
+
+def test_without_a_lattice_beam_the_best_path_is_the_same():
+    for seed in range(6):
+        graph, _, _, scores = case("grammar", seed, frames=40, context=True)
+        lean = search(graph, scores, WIDE._replace(lattice_beam=0.0))
+        assert lean.score == close(search(graph, scores).score)
