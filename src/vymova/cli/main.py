@@ -25,10 +25,12 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     logging.getLogger("vymova").addHandler(_StandardError())
 
-    from vymova.cli.commands import app
-
     try:
+        from vymova.cli.commands import app
+
         app(prog_name="vymova")
+    except KeyboardInterrupt:  # typer does the same, but only once it has loaded
+        sys.exit(130)
     except (VymovaError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

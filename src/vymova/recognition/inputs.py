@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
+import math
 import os
 from collections.abc import Callable, Iterator, Sequence
+from numbers import Real
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from vymova.arrays import Array
 from vymova.corpus.reading import PathLike
 from vymova.corpus.utterance import Corpus, Utterance
 from vymova.errors import Problem, VymovaError
@@ -27,9 +32,23 @@ def open_audio(audio: Audio, sample_rate: int | None) -> tuple[str, Sound]:
     """An id and the sound, from a path or from samples."""
     if isinstance(audio, str | os.PathLike):
         return Path(audio).stem, read_sound(Path(audio))
+    samples = _real_numbers(audio)
     if sample_rate is None:
         raise VymovaError("the array", "its sample rate is not known", "Pass sample_rate")
-    return "array", sound_from_array(audio, sample_rate)
+    if not isinstance(sample_rate, Real) or not math.isfinite(sample_rate):
+        raise VymovaError(repr(sample_rate), "this is not a sample rate", "Pass a number of Hz")
+    return "array", sound_from_array(samples, sample_rate)
+
+
+def _real_numbers(audio: ArrayLike) -> Array:
+    with contextlib.suppress(ValueError):  # rows of different lengths
+        if (samples := np.asarray(audio)).dtype.kind in "iuf":
+            return samples
+    raise VymovaError(
+        f"the {type(audio).__name__} given as audio",
+        "it is not an array of samples",
+        "Pass a file's path, or samples and then their rate",
+    )
 
 
 def each_sound(

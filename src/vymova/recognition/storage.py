@@ -99,8 +99,11 @@ def load(folder: PathLike) -> Model:
     folder = Path(folder)
     version = _version(folder)
     if version is None:
+        fix = "Give the folder that 'vymova train --out' wrote"
+        if folder.is_file():
+            raise VymovaError(folder, "this is a file, not a folder", fix)
         cause = f"it has no readable {_HEADER}" if folder.is_dir() else "there is no such folder"
-        raise VymovaError(folder, cause, "Give the folder that 'vymova train --out' wrote")
+        raise VymovaError(folder, cause, fix)
     if version > VERSION:
         raise VymovaError(folder, f"the model has the newer format {version}", "Upgrade vymova")
     try:
