@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import logging
 import os
 import uuid
 from pathlib import Path
@@ -9,9 +11,8 @@ from pathlib import Path
 from vymova.errors import VymovaError
 
 PARTIAL_SUFFIX = ".vymova-partial"
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "cp1250", "cp1253", "cp1254", "cp1255"]
-_ENCODINGS += ["cp1256", "cp1257"]
-_FEWEST_TELLING_BYTES = 24
+# With more code pages to choose from, French and Italian are taken for Czech.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251"]
 
 
 def read_text(path: Path) -> str:
@@ -22,19 +23,22 @@ def read_text(path: Path) -> str:
         data = path.read_bytes()
     except OSError as error:
         raise VymovaError(path, f"it cannot be read ({error.strerror})", "Check the path") from None
-    # Phonetic symbols look like a wrong decoding to the library, so its doubts about valid
-    # Unicode are overruled.
-    readings = from_bytes(
-        data, threshold=float("inf"), cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    )
-    reading = min(readings, key=lambda each: each.encoding.startswith("cp"), default=None)
+    # The library's own first choice can be a code page for valid UTF-8 with rare symbols.
+    readings = from_bytes(data, threshold=float("inf"), cp_isolation=_ENCODINGS)
+    reading = min(readings, key=lambda each: each.encoding != "utf_8", default=None)
     if reading is None or "\0" in (text := str(reading)):
         raise VymovaError(path, "it is not plain text", "Save it as UTF-8 text")
-    if reading.encoding.startswith("cp") and len(data) < _FEWEST_TELLING_BYTES:
-        raise VymovaError(
-            path, "it is not Unicode, and too short to tell its code page", "Save it as UTF-8 text"
-        )
+    if reading.encoding.startswith("cp"):
+        _note_code_page(path.parent, reading.encoding)
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+@functools.cache
+def _note_code_page(folder: Path, encoding: str) -> None:
+    logging.getLogger(__name__).warning(
+        f"Text in {folder.absolute()} is not Unicode, and was read as {encoding}. "
+        "If its letters come out wrong, save it as UTF-8."
+    )
 
 
 def write_whole(path: Path, data: bytes) -> None:
