@@ -46,7 +46,9 @@ def _utterance(where: str, folder: Path, row: Row) -> Utterance:
     cells = row.cells
     if row.surplus:
         raise VymovaError(
-            where, "the row has more cells than the header", "Put a text with commas in quotes"
+            where,
+            "the row has more cells than the header",
+            "Put a text with commas or semicolons in quotes, and take tabs out of it",
         )
     audio = PurePosixPath(cells.get("audio", "").replace("\\", "/"))
     if not audio.name:

@@ -13,6 +13,7 @@ from vymova.errors import VymovaError, listing
 from vymova.formats.files import read_text
 
 _LINES_ABOVE_HEADER = 20
+_LINES_IN_CELL = 20
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
@@ -20,7 +21,7 @@ _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 class Row:
     line: int
     cells: dict[str, str]
-    """By lower-case column name."""
+    """By lower-case column name. Cells that the row lacks are empty."""
     surplus: bool
     """Whether the row has text beyond the header's last column."""
 
@@ -30,8 +31,8 @@ def read_table(path: Path, required: tuple[str, ...]) -> list[Row]:
     lines = read_text(path).split("\n")
     above, delimiter, names = _find_header(path, lines, required)
     rows = []
-    for line, cells in _split(path, lines[above + 1 :], delimiter, above + 2):
-        cells = [cell.strip() for cell in cells]
+    for line, cells in split_rows(path, lines[above + 1 :], delimiter, above + 2, len(names)):
+        cells += [""] * (len(names) - len(cells))
         if any(cells) and [cell.lower() for cell in cells] != names:
             named = dict(zip(names, cells, strict=False))
             rows.append(Row(line, named, any(cells[len(names) :])))
@@ -41,10 +42,12 @@ def read_table(path: Path, required: tuple[str, ...]) -> list[Row]:
 def _find_header(
     path: Path, lines: list[str], required: tuple[str, ...]
 ) -> tuple[int, str, list[str]]:
+    missing = list(required)
     for above, line in enumerate(lines[:_LINES_ABOVE_HEADER]):
         for delimiter in "\t,;":
             names = [cell.strip().strip('"').strip().lower() for cell in line.split(delimiter)]
-            if all(name in names for name in required):
+            missing = min(missing, [name for name in required if name not in names], key=len)
+            if not missing:
                 if twice := {name for name in names if name and names.count(name) > 1}:
                     raise VymovaError(
                         f"{path}, line {above + 1}",
@@ -54,25 +57,29 @@ def _find_header(
                 return above, delimiter, names
     raise VymovaError(
         path,
-        f"no header line names the columns {listing(required)}",
-        "Add one, with tabs, commas or semicolons between the names",
+        f"no column is headed {listing(missing)}" if any(map(str.strip, lines)) else "it is empty",
+        f"Start with a line that names {listing(required)}, between tabs, commas or semicolons",
     )
 
 
-def _split(
-    path: Path, lines: list[str], delimiter: str, first_line: int
+def split_rows(
+    path: Path, lines: list[str], delimiter: str, first_line: int = 1, width: int = 0
 ) -> Iterator[tuple[int, list[str]]]:
+    """Each row's line number and trimmed cells. `width` is the number of columns, if known."""
     if delimiter == "\t":
-        # Here a quote is usually text, and must not swallow the rows below it.
-        for line, text in enumerate(lines, first_line):
-            yield line, [_unquoted(cell) for cell in text.split("\t")]
+        at = 0
+        while at < len(lines):
+            height = _height_of_row(lines, at, width)
+            cells = "\n".join(lines[at : at + height]).split("\t")
+            yield first_line + at, [_unquoted(cell).strip() for cell in cells]
+            at += height
         return
     stream = io.StringIO("\n".join(each.rstrip() for each in lines))
     reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=True)
     line = first_line
     try:
         for cells in reader:
-            yield line, cells
+            yield line, [cell.strip() for cell in cells]
             line = first_line + reader.line_num
     except csv.Error as error:
         raise VymovaError(
@@ -80,6 +87,16 @@ def _split(
             f"the quotes in this row do not pair up ({error})",
             "Put the whole cell in quotes and double those inside it, or save with tabs",
         ) from None
+
+
+def _height_of_row(lines: list[str], first: int, width: int) -> int:
+    """Between tabs a quote is usually text, so it joins lines only if they make one full row."""
+    if lines[first].count('"') % 2:
+        for height in range(2, _LINES_IN_CELL):
+            cells = "\n".join(lines[first : first + height]).split("\t")
+            if len(cells) == width and all(_QUOTED.fullmatch(x) for x in cells if "\n" in x):
+                return height
+    return 1
 
 
 def _unquoted(cell: str) -> str:
