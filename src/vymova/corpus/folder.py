@@ -21,7 +21,8 @@ AUDIO_SUFFIXES = {
     *(".m4a", ".aac", ".wma", ".amr", ".mp4", ".mov", ".mpg", ".webm"),
 }
 _TRANSCRIPT_SUFFIXES = (".lab", ".txt", ".textgrid")  # in order of preference
-_TIMED_LABEL = re.compile(r"^[ \t]*[\d.,]+[ \t]+[\d.,]+[ \t]+(?=\S)", re.MULTILINE)
+_TIME = r"(\d+(?:[.,]\d+)?)"
+_TIMED_LABEL = re.compile(rf"\s*{_TIME}\s+{_TIME}(\s.*|)")
 _SILENCE_LABELS = {"sil", "sp", "pau"}
 
 
@@ -91,11 +92,22 @@ def _transcript(audio: Path, beside: dict[str, Path]) -> str:
     if suffix == ".textgrid":
         return _textgrid_text(beside[suffix])
     text = read_text(beside[suffix])
+    labels = _timed_labels(text)
+    return _spoken(labels) if labels else text
+
+
+def _timed_labels(text: str) -> list[str]:
+    """The labels of an HTK, TIMIT or Audacity file, which has a start and an end before each."""
     lines = [line for line in text.split("\n") if line.strip()]
-    if all(_TIMED_LABEL.match(line) for line in lines) and (len(lines) > 1 or "\t" in text):
-        # HTK and Audacity put a start and an end before each label.
-        return _spoken([_TIMED_LABEL.sub("", line) for line in lines])
-    return text
+    rows = [match.groups() for line in lines if (match := _TIMED_LABEL.fullmatch(line))]
+    if not rows or len(rows) < len(lines):
+        return []
+    # A transcript may start with numbers too, but not with fractions or counts of samples.
+    spans = [(float(a.replace(",", ".")), float(b.replace(",", "."))) for a, b, _ in rows]
+    in_order = spans == sorted(spans) and all(start <= end for start, end in spans)
+    precise = any(len(end) > 3 or not end.isdigit() for _, end, _ in rows)
+    laid_out = len(rows) > 1 or "\t" in text or spans[0][0] == 0
+    return [label.strip() for _, _, label in rows] if in_order and precise and laid_out else []
 
 
 def _textgrid_text(path: Path) -> str:
@@ -113,4 +125,4 @@ def _textgrid_text(path: Path) -> str:
 
 
 def _spoken(labels: list[str]) -> str:
-    return " ".join(label for label in labels if label.strip() not in _SILENCE_LABELS)
+    return " ".join(label for label in labels if label and label not in _SILENCE_LABELS)

@@ -15,17 +15,22 @@ Interval = tuple[float, float, str]
 
 
 def read_interval_tiers(path: Path) -> list[tuple[str, list[Interval]]]:
-    """The name and the labelled intervals of each interval tier."""
+    """The name and the labelled intervals of each interval tier that has any."""
+    # The library counts lines as Praat writes them, and drops a last one that has no line end.
+    lines = [f"{line}\n" for line in read_text(path).split("\n") if line.strip()]
+    lines.insert(2, "\n")
     try:
-        return [
-            (tier["name"], [(float(start), float(end), text) for start, end, text in entries])
-            for tier in textgrid_io.parseTextgridStr(read_text(path))["tiers"]
-            if tier["class"] == "IntervalTier" and (entries := tier["entries"])
+        tiers = textgrid_io.parseTextgridStr("".join(lines), includeEmptyIntervals=True)["tiers"]
+        labelled = [
+            (tier["name"], [(float(a), float(b), text) for a, b, text in tier["entries"] if text])
+            for tier in tiers
+            if tier["class"] == "IntervalTier"
         ]
     except (PraatioException, ValueError, LookupError, AttributeError):
         raise VymovaError(
             path, "it is not a TextGrid in text form", "Save it from Praat as a text file"
         ) from None
+    return [(name, intervals) for name, intervals in labelled if intervals]
 
 
 def format_textgrid(tiers: Mapping[str, Sequence[Interval]], start: float, end: float) -> str:
