@@ -7,6 +7,7 @@ import re
 import unicodedata
 
 _ALIKE = str.maketrans({**dict.fromkeys("’ʼ‘`´′", "'"), **dict.fromkeys("‐‑", "-")})
+_JOINER = "\u200d"
 _SPOKEN_SIGNS = "#%&@"  # punctuation to Unicode, but words to a reader
 # Dashes and ellipses part words even with no space, as does a comma between letters.
 _BETWEEN_WORDS = re.compile(r"[\s\u200b—–…，。、！？]+|--+|\.\.+|(?<=[^\W\d])[,;!?](?=[^\W\d])")
@@ -19,7 +20,8 @@ def fold(word: str) -> str:
         return word.lower().replace("`", "'")
     visible = "".join(char for char in word if unicodedata.category(char) != "Cf")
     folded = unicodedata.normalize("NFD", visible.translate(_ALIKE)).casefold()
-    return unicodedata.normalize("NFC", folded)
+    # Turkish İ folds to an i with a second dot.
+    return unicodedata.normalize("NFC", folded.replace("i\u0307", "i"))
 
 
 def tokens(text: str) -> list[str]:
@@ -30,7 +32,10 @@ def tokens(text: str) -> list[str]:
 @functools.lru_cache(maxsize=1 << 16)
 def bare(token: str, keep: str = "") -> str:
     """`token` without the punctuation around it, other than the characters of `keep`."""
-    return token.strip("".join(c for c in token if _is_punctuation(c) and fold(c) not in keep))
+    kept = set(keep)
+    word = token.strip("".join(c for c in token if _is_punctuation(c) and fold(c) not in kept))
+    # A joiner after the last letter shapes it, as in Malayalam.
+    return word + _JOINER if word and word + _JOINER in token else word
 
 
 def key(token: str) -> str:
