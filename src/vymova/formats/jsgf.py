@@ -166,7 +166,7 @@ class _Records(Transformer[Token, Any]):
 
     def _weight(self, token: Token) -> float:
         try:
-            if (weight := float(token[1:-1].strip().rstrip("fF"))) >= 0:
+            if (weight := float(token[1:-1].strip().rstrip("fF").replace(",", "."))) >= 0:
                 return weight
         except ValueError:
             pass

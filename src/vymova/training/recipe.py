@@ -17,6 +17,7 @@ from vymova.features.spectrum import FRAME_RATE, HIGHEST_RATE
 from vymova.formats.files import read_text
 
 _Rate = Annotated[int, Meta(ge=LOWEST_RATE, le=HIGHEST_RATE, multiple_of=FRAME_RATE)]
+_AS_TYPED = str.maketrans("\xa0“”", ' ""')  # undoes a word processor's changes
 
 
 class Recipe(msgspec.Struct, frozen=True):
@@ -49,24 +50,28 @@ def find_recipe(recipe: PathLike) -> Recipe:
 
 
 def _built_in(name: str, where: object) -> Recipe:
-    if name not in RECIPES:
+    if (name := name.strip().lower()) not in RECIPES:
         raise VymovaError(where, f"there is no recipe '{name}'", suggest(name, RECIPES))
     return RECIPES[name]
 
 
 def _read_recipe(path: Path) -> Recipe:
     try:
-        changes = tomllib.loads(read_text(path))
+        changes = tomllib.loads(read_text(path).translate(_AS_TYPED))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise VymovaError(
-            path, f"it is not TOML ({error})", "Write lines like states = 3"
+            path, f"it is not TOML ({error})", 'Write lines like states = 3 or base = "words"'
         ) from None
     base = _built_in(str(changes.pop("base", "default")), path)
     keys = ["base", *Recipe.__struct_fields__]
     for key in changes:
         if key not in keys:
             raise VymovaError(path, f"there is no setting '{key}'", suggest(key, keys))
+    settings = msgspec.to_builtins(base) | {"name": path.stem} | changes
     try:
-        return msgspec.convert(msgspec.to_builtins(base) | {"name": path.stem} | changes, Recipe)
+        return msgspec.convert(settings, Recipe, strict=False)
     except msgspec.ValidationError as error:
-        raise VymovaError(path, str(error).replace("$.", ""), "Correct the value") from None
+        expected, _, place = str(error).partition(" - at `$.")
+        key = place.rstrip("`")
+        cause = f"'{key}' cannot be {settings.get(key)!r}"
+        raise VymovaError(path, cause, expected.replace(" | null", "")) from None
