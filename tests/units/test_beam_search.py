@@ -119,9 +119,14 @@ def test_a_wide_beam_finds_the_best_words_and_times(kind, streams, context):
     check_best_path(kind, streams, {"context": context}, 12)
 
 
-@pytest.mark.parametrize("silent_at", [0, 1, 2])
-def test_units_may_hold_non_emitting_states(silent_at):
-    check_best_path("grammar", 1, {"context": True, "silent_at": silent_at}, 12)
+def test_units_may_hold_non_emitting_states():
+    check_best_path("grammar", 1, {"context": True, "silent_at": 1}, 12)
+
+
+@pytest.mark.parametrize("silent_at", [0, 2])
+def test_a_unit_with_a_non_emitting_state_at_an_end_is_refused(silent_at):
+    with pytest.raises(ValueError, match="start and end in emitting states"):
+        case("grammar", 0, silent_at=silent_at)
 
 
 def test_too_few_frames_give_no_lattice():

@@ -98,9 +98,7 @@ def test_ten_thousand_frames_do_not_underflow():
         (1, {}),
         (1, {"context": True}),
         (2, {"context": True}),
-        (1, {"context": True, "silent_at": 0}),
         (1, {"context": True, "silent_at": 1}),
-        (1, {"context": True, "silent_at": 2}),
     ],
     ids=str,
 )

@@ -51,6 +51,8 @@ def score_mixtures(
     first_column: int,
 ) -> None:
     """Write weighted log densities of `values[:, dimensions]` into `scores[:, first_column:]`."""
+    if not (len(coefficients) and len(values)):
+        return
     blocks = -(-len(values) // max(128, _PRODUCT_SIZE // len(coefficients)))
     step = -(-len(values) // blocks)
     for start in range(0, len(values), step):

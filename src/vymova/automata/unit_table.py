@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vymova.arrays import Ints, ints, owners
+from vymova.arrays import Ints, ints
 from vymova.automata.automaton import NON_EMITTING, Automaton, side_by_side
 
 PAUSE = 0
@@ -42,12 +42,11 @@ def unit_table(
 ) -> UnitTable:
     """A checked table. Without classes, context is ignored."""
     joined, first_state = side_by_side(automata)
-    reached = np.zeros(len(joined.columns), bool)
-    reached[first_state[:-1]] = True
-    for source, target in zip(owners(joined.first_arc), joined.targets, strict=True):
-        reached[target] |= reached[source] and joined.columns[target, 0] == NON_EMITTING
-    if reached[first_state[1:] - 1].any():
-        raise ValueError("a unit must emit at least one frame")
+    sources, targets = joined.sources, joined.targets
+    silent = joined.columns[:, 0] == NON_EMITTING
+    at_an_end = np.isin(sources, first_state) | np.isin(targets + 1, first_state)
+    if (at_an_end & silent[sources] & silent[targets]).any():
+        raise ValueError("a unit must start and end in emitting states")
     no_context = np.zeros(choice.shape[1], np.int32)
     return UnitTable(
         joined,

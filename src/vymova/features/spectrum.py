@@ -51,7 +51,8 @@ def spectrum(sound: Sound, rate: int) -> Spectrum:
     for first in range(0, frames, _BLOCK):
         rows = values[first : first + _BLOCK]
         _cut_frames(samples, first, hop, window, block[: len(rows)])
-        parts = np.fft.rfft(block[: len(rows)]).view(np.float32)
+        # With the default scaling, numpy converts to float64 and takes several times as long.
+        parts = np.fft.rfft(block[: len(rows)], norm="ortho").view(np.float32)
         np.matmul(np.square(parts, out=parts), filters, out=rows)
 
     energy = values @ np.full(BANDS, 1 / BANDS, np.float32)
@@ -84,8 +85,7 @@ def _analysis(rate: int) -> tuple[Floats, Floats, Doubles]:
     edges = 700 * np.expm1(np.linspace(limits[0], limits[1], BANDS + 2))
     hertz = np.fft.rfftfreq(size, 1 / rate).repeat(2)
     filters = [np.interp(hertz, edges[band : band + 3], [0, 1, 0]) for band in range(BANDS)]
-    scaled = np.stack(filters, axis=1) * BANDS / size
-    return np.hamming(length).astype(np.float32), scaled.astype(np.float32), edges
+    return np.hamming(length).astype(np.float32), np.stack(filters, 1, dtype=np.float32), edges
 
 
 @kernel

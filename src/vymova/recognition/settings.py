@@ -12,8 +12,8 @@ class SearchSettings(msgspec.Struct, frozen=True):
     pause_penalty: float = 5.0
     language_weight: float = 8.0
     """Multiplies the log probabilities of words, pronunciations and grammar choices."""
-    transition_weight: float = 1.0
-    beam: float = 200.0
+    transition_weight: float = 3.0
+    beam: float = 150.0
 
 
 class TrainingSummary(msgspec.Struct, frozen=True):

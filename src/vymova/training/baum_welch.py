@@ -11,7 +11,15 @@ from vymova.acoustic.estimation import Occupancy, accumulate, reestimate, split
 from vymova.acoustic.topology import reestimate_transitions
 from vymova.arrays import Doubles, ints
 from vymova.parallel import Executor
-from vymova.training.shards import Example, Expectation, Shard, divide, expect, make_shard
+from vymova.training.shards import (
+    Example,
+    Expectation,
+    Shard,
+    divide,
+    expect,
+    make_shard,
+    with_units,
+)
 from vymova.training.units import Acoustics
 
 _FRAMES_PER_GAUSSIAN = 20
@@ -29,6 +37,11 @@ class BaumWelch:
         self._shards: list[Shard] = []
         self._occupancies: list[Occupancy] = []
         self.add(examples)
+
+    def reshape(self, acoustics: Acoustics) -> None:
+        """Go on with units of other shapes, from the next full pass on."""
+        self.acoustics = acoustics
+        self._shards = list(self._run(lambda each: with_units(each, acoustics.units), self._shards))
 
     def add(self, examples: Iterable[Example]) -> None:
         """Train on these too, from the next full pass on."""

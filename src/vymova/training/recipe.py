@@ -36,7 +36,7 @@ RECIPES = {
     for each in (
         Recipe("default", by_place=True),
         Recipe("monophone"),
-        Recipe("words", whole_words=True),
+        Recipe("words", whole_words=True, max_gaussians=8),
     )
 }
 

@@ -44,6 +44,7 @@ class Example:
 class _Batch:
     """Recordings of one transcript, which share its graph."""
 
+    words: Transcript
     graph: TranscriptGraph
     """Its states name positions in `columns`."""
     columns: Ints
@@ -76,16 +77,25 @@ def divide(examples: Iterable[Example]) -> list[list[Example]]:
 def make_shard(examples: list[Example], units: UnitTable) -> Shard:
     batches, first_frame = [], 0
     for words, same in itertools.groupby(examples, lambda each: each.words):
-        graph = transcript_graph(words, units, -PAUSE_PENALTY)
-        named = graph.shape.columns
-        columns = np.unique(named[named != NON_EMITTING])
-        local = ints(np.where(named == NON_EMITTING, named, np.searchsorted(columns, named)))
-        graph = replace(graph, shape=graph.shape._replace(columns=local))
         lengths = [len(each.values) for each in same]
         for part in _filled(lengths, lengths, _BATCH_FRAMES):
-            batches.append(_Batch(graph, columns, first_frame, offsets_of(part)))
+            batches.append(_batch(words, units, first_frame, offsets_of(part)))
             first_frame += sum(part)
     return Shard(np.concatenate([each.values for each in examples]), batches)
+
+
+def with_units(shard: Shard, units: UnitTable) -> Shard:
+    batches = [_batch(each.words, units, each.first_frame, each.cuts) for each in shard.batches]
+    return Shard(shard.values, batches)
+
+
+def _batch(words: Transcript, units: UnitTable, first_frame: int, cuts: Ints) -> _Batch:
+    graph = transcript_graph(words, units, -PAUSE_PENALTY)
+    named = graph.shape.columns
+    columns = np.unique(named[named != NON_EMITTING])
+    local = ints(np.where(named == NON_EMITTING, named, np.searchsorted(columns, named)))
+    graph = replace(graph, shape=graph.shape._replace(columns=local))
+    return _Batch(words, graph, columns, first_frame, cuts)
 
 
 def expect(shard: Shard, acoustics: Acoustics) -> Expectation:

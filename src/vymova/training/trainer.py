@@ -17,22 +17,21 @@ from vymova.features.front_end import FrontEnd
 from vymova.language.inventory import Inventory
 from vymova.language.lexicon import Lexicon
 from vymova.parallel import Executor, workers
-from vymova.progress import track
 from vymova.recognition.model import Model
 from vymova.recognition.settings import SearchSettings, TrainingSummary
-from vymova.training.baum_welch import BaumWelch
+from vymova.training import schedule
 from vymova.training.preparation import Clip, Prepared, prepare, starting_lexicon
 from vymova.training.recipe import Recipe, find_recipe
 from vymova.training.shards import Example
 from vymova.training.tuning import choose_dev, limit_dev, shuffled, tune
-from vymova.training.units import first_acoustics, split_by_place, unit_names, unit_shapes
+from vymova.training.units import (
+    first_acoustics,
+    unit_names,
+    unit_shapes,
+)
 
 _log = logging.getLogger(__name__)
 
-_FIRST_PASSES = 6
-_MIXTURE_PASSES = 3
-_FULL_PER_GROWTH = 1
-_LAST_PASSES = 2
 _CLIPS_FOR_FIRST_VALUES = 300
 
 
@@ -99,29 +98,13 @@ def _train(
     examples = [example(each) for each in clips]
     borrowed = set() if dev else set(choose_dev(clips))
     dev = limit_dev(dev or [clips[index] for index in sorted(borrowed)])
-    kept = [each for index, each in enumerate(examples) if index not in borrowed]
+    kept = [examples[index] for index in shuffled(clips) if index not in borrowed]
 
     spoken = ((each.words, int(each.spectrum.speech.sum())) for each in clips)
     acoustics = first_acoustics(
         unit_shapes(names, recipe, spoken), *_quiet_and_loud(clips, examples)
     )
-    trainer = BaumWelch(acoustics, kept, run)
-    for _ in track(range(_FIRST_PASSES), "Finding the units", _FIRST_PASSES):
-        trainer.full_pass()
-    history = trainer.log_likelihoods
-    if recipe.by_place and not recipe.whole_words:
-        placed = split_by_place(trainer.acoustics, (w for each in kept for w in each.words))
-        trainer = BaumWelch(placed, kept, run)
-        trainer.log_likelihoods = history
-        trainer.full_pass()
-        trainer.full_pass()
-    doublings = (recipe.max_gaussians - 1).bit_length()
-    for _ in track(range(doublings), "Growing the mixtures", doublings):
-        if trainer.grow(recipe.max_gaussians):
-            for _ in range(_MIXTURE_PASSES):
-                trainer.mixture_pass()
-            for _ in range(_FULL_PER_GROWTH):
-                trainer.full_pass()
+    trainer = schedule.fit(acoustics, kept, recipe, run)
 
     def model(search: SearchSettings, dev_errors: int) -> Model:
         summary = TrainingSummary(
@@ -130,7 +113,7 @@ def _train(
             seconds=round(sum(each.seconds for each in clips), 2),
             speakers=len({each.utterance.speaker for each in clips}),
             set_aside=0,
-            log_likelihoods=tuple(round(each, 4) for each in history),
+            log_likelihoods=tuple(round(each, 4) for each in trainer.log_likelihoods),
             dev_words=sum(len(each.words) for each in dev),
             dev_errors=dev_errors,
         )
@@ -141,10 +124,7 @@ def _train(
     if dev:
         heard = [(each.words, front_end.normalised(each.spectrum)) for each in dev]
         tuned = tune(model(*tuned), heard, run)
-    trainer.add(examples[index] for index in sorted(borrowed))
-    for _ in track(range(_LAST_PASSES), "Finishing", _LAST_PASSES):
-        trainer.full_pass()
-        trainer.mixture_pass()
+    schedule.finish(trainer, [examples[index] for index in sorted(borrowed)])
     return model(*tuned)
 
 

@@ -32,8 +32,8 @@ _FEWEST_DEV_CLIPS = 5
 _SPEAKERS_FOR_WHOLE_VOICES = 20
 _MOST_WORDS = 300
 _CANDIDATES = {
-    "word_penalty": (-20.0, -5.0, 10.0, 25.0, 40.0, 60.0),
-    "transition_weight": (1.0, 2.0, 4.0),
+    "word_penalty": (-10.0, 10.0, 30.0, 50.0, 80.0),
+    "transition_weight": (1.5, 3.0, 6.0),
 }
 
 

@@ -19,9 +19,10 @@ from vymova.language.lexicon import PAUSE_NAME, Entry
 from vymova.training.recipe import Recipe
 
 _PHONE_STATES = 3
-_PAUSE_STATES = 3
+_PAUSE_STATES = 5
 _FRAMES_PER_WORD_STATE = 3
 _MOST_WORD_STATES = 30
+_BRIEF_FRAMES = 6.0
 _LEAST_IN_PLACE = 15
 
 
@@ -91,10 +92,13 @@ def first_acoustics(units: UnitTable, quiet: Floats, loud: Floats) -> Acoustics:
     return Acoustics((Stream("sound", ints(np.arange(loud.shape[1])), mixtures),), units)
 
 
-def split_by_place(acoustics: Acoustics, words: Iterable[Sequence[Coded]]) -> Acoustics:
+def split_by_place(
+    acoustics: Acoustics, words: Iterable[Sequence[Coded]], *, tied: bool
+) -> Acoustics:
     """Give a unit a copy of its model for each place in the word where it is common.
 
-    The original stays with the commonest place, and with the rare ones.
+    The original stays with the commonest place, and with the rare ones. `tied` copies keep the
+    original's mixtures, and learn only their own durations.
     """
     counts: Counter[tuple[int, int]] = Counter()
     for word, times in Counter(map(tuple, words)).items():
@@ -109,16 +113,44 @@ def split_by_place(acoustics: Acoustics, words: Iterable[Sequence[Coded]]) -> Ac
     for (unit, place), count in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
         if unit in served and count >= _LEAST_IN_PLACE:
             original = automata[choice[0, unit, 0, place]]
-            columns = original.columns.copy()
-            columns[1:-1, 0] = len(copied) + np.arange(len(columns) - 2)
-            copied += original.columns[1:-1, 0].tolist()
             choice[:, unit, :, place] = len(automata)
-            automata.append(original._replace(columns=columns))
+            automata.append(original if tied else _with_fresh_columns(original, len(copied)))
+            copied += [] if tied else original.columns[1:-1, 0].tolist()
         served.add(unit)
+    return Acoustics((_with_columns(stream, copied),), unit_table(automata, choice))
+
+
+def shorten_brief_units(acoustics: Acoustics) -> Acoustics:
+    """Leave only the outer states to units that hardly take time, such as the h of "white".
+
+    No two units may share columns.
+    """
+    table, (stream,) = acoustics.units, acoustics.streams
+    automata: list[Automaton] = []
+    copied: list[int] = []
+    for index in range(len(table.first_state) - 1):
+        unit = _automaton(table, index)
+        kept = unit.columns[1:-1]
+        stays = np.exp(unit.weights[unit.sources == unit.targets])
+        if index != PAUSE and (1 / (1 - stays)).sum() < _BRIEF_FRAMES:
+            kept = kept[[0, -1]]
+            unit = topology.left_to_right(kept)
+        automata.append(_with_fresh_columns(unit, len(copied)))
+        copied += kept[:, 0].tolist()
+    return Acoustics((_with_columns(stream, copied),), unit_table(automata, table.choice))
+
+
+def _with_fresh_columns(unit: Automaton, first: int) -> Automaton:
+    columns = unit.columns.copy()
+    columns[1:-1, 0] = first + np.arange(len(columns) - 2)
+    return unit._replace(columns=columns)
+
+
+def _with_columns(stream: Stream, copied: list[int]) -> Stream:
     old = stream.mixtures
     gaussians, offsets = members(old.first_gaussian, ints(copied))
     new = Mixtures(offsets, old.weights[gaussians], old.means[gaussians], old.variances[gaussians])
-    return Acoustics((replace(stream, mixtures=new),), unit_table(automata, choice))
+    return replace(stream, mixtures=new)
 
 
 def _automaton(table: UnitTable, index: int) -> Automaton:
