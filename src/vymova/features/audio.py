@@ -95,7 +95,8 @@ def sound_from_array(
 
 def _open(path: Path) -> soundfile.SoundFile:
     try:
-        return soundfile.SoundFile(path)
+        # soundfile fails on a name that is not valid UTF-8, unless it comes as bytes.
+        return soundfile.SoundFile(path if os.name == "nt" else os.fsencode(path))
     except (soundfile.LibsndfileError, TypeError) as error:  # TypeError: a headerless .raw
         if not path.is_file():
             cause, fix = "there is no such file", "Check the path"

@@ -41,7 +41,7 @@ class BaumWelch:
     def reshape(self, acoustics: Acoustics) -> None:
         """Go on with units of other shapes, from the next full pass on."""
         self.acoustics = acoustics
-        self._shards = list(self._run(lambda each: with_units(each, acoustics.units), self._shards))
+        self._shards = [with_units(each, acoustics.units) for each in self._shards]
 
     def add(self, examples: Iterable[Example]) -> None:
         """Train on these too, from the next full pass on."""

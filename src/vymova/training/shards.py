@@ -8,6 +8,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -30,7 +31,7 @@ _Item = TypeVar("_Item")
 _SHARD_FRAMES = 8000
 _BATCH_FRAMES = 2000
 
-_BEAM = 250
+_BEAM = 300.0
 _SMALLEST_SHARE = 0.01
 
 
@@ -45,11 +46,18 @@ class _Batch:
     """Recordings of one transcript, which share its graph."""
 
     words: Transcript
-    graph: TranscriptGraph
-    """Its states name positions in `columns`."""
-    columns: Ints
+    units: UnitTable
     first_frame: int
     cuts: Ints
+
+    @cached_property  # in the first pass, where other threads' kernels run beside it
+    def graph(self) -> tuple[TranscriptGraph, Ints]:
+        """The graph, whose states name positions in the list of its columns; and that list."""
+        graph = transcript_graph(self.words, self.units, -PAUSE_PENALTY)
+        named = graph.shape.columns
+        columns = np.unique(named[named != NON_EMITTING])
+        local = ints(np.where(named == NON_EMITTING, named, np.searchsorted(columns, named)))
+        return replace(graph, shape=graph.shape._replace(columns=local)), columns
 
 
 @dataclass(frozen=True)
@@ -79,40 +87,31 @@ def make_shard(examples: list[Example], units: UnitTable) -> Shard:
     for words, same in itertools.groupby(examples, lambda each: each.words):
         lengths = [len(each.values) for each in same]
         for part in _filled(lengths, lengths, _BATCH_FRAMES):
-            batches.append(_batch(words, units, first_frame, offsets_of(part)))
+            batches.append(_Batch(words, units, first_frame, offsets_of(part)))
             first_frame += sum(part)
     return Shard(np.concatenate([each.values for each in examples]), batches)
 
 
 def with_units(shard: Shard, units: UnitTable) -> Shard:
-    batches = [_batch(each.words, units, each.first_frame, each.cuts) for each in shard.batches]
-    return Shard(shard.values, batches)
-
-
-def _batch(words: Transcript, units: UnitTable, first_frame: int, cuts: Ints) -> _Batch:
-    graph = transcript_graph(words, units, -PAUSE_PENALTY)
-    named = graph.shape.columns
-    columns = np.unique(named[named != NON_EMITTING])
-    local = ints(np.where(named == NON_EMITTING, named, np.searchsorted(columns, named)))
-    graph = replace(graph, shape=graph.shape._replace(columns=local))
-    return _Batch(words, graph, columns, first_frame, cuts)
+    return Shard(shard.values, [replace(each, units=units) for each in shard.batches])
 
 
 def expect(shard: Shard, acoustics: Acoustics) -> Expectation:
     """Forward-backward on every recording, scoring only the columns that its transcript uses."""
     entries, counts, log_values = [], [], []
     for batch in shard.batches:
+        graph, columns = batch.graph
         values = shard.values[batch.first_frame : batch.first_frame + batch.cuts[-1]]
-        scores = score(acoustics.streams, values, batch.columns)
-        automaton = batch.graph.automaton(acoustics.units)
+        scores = score(acoustics.streams, values, columns)
+        automaton = graph.automaton(acoustics.units)
         found = forward_backward(automaton, scores, cuts=batch.cuts, beam=_BEAM)
         size = found.occupancy.size
         sparse = Occupancy(np.empty(size, np.int32), np.empty(size, np.int32), scores.reshape(-1))
-        size = _keep_large_shares(found.occupancy, batch.first_frame, batch.columns, sparse)
+        size = _keep_large_shares(found.occupancy, batch.first_frame, columns, sparse)
         entries.append([part[:size].copy() for part in sparse])
         counts.append(found.arc_counts)
         log_values.append(found.log_values)
-    origins = np.concatenate([batch.graph.origins for batch in shard.batches])
+    origins = np.concatenate([batch.graph[0].origins for batch in shard.batches])
     arcs = len(acoustics.units.automata.targets)
     totals = np.concatenate(log_values)
     lengths = np.concatenate([batch.cuts[1:] - batch.cuts[:-1] for batch in shard.batches])

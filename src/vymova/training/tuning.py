@@ -7,12 +7,12 @@ import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import msgspec
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from vymova.arrays import Floats
 from vymova.features.front_end import Features
 from vymova.language.lexicon import Entry, Lexicon
 from vymova.language.spelling import fold
@@ -22,7 +22,7 @@ from vymova.recognition.decoding import MOST_INSTANCES, decode, score_blocks, se
 from vymova.recognition.model import Model
 from vymova.recognition.settings import SearchSettings
 from vymova.recognition.vocabulary import free_vocabulary
-from vymova.search.beam import Pruning
+from vymova.search.beam import Graph, Pruning
 from vymova.training.preparation import Clip
 from vymova.training.units import unit_names
 
@@ -31,6 +31,7 @@ _MOST_DEV_SECONDS = 240.0
 _FEWEST_DEV_CLIPS = 5
 _SPEAKERS_FOR_WHOLE_VOICES = 20
 _MOST_WORDS = 300
+_BEAM = 130.0
 _CANDIDATES = {
     "word_penalty": (-10.0, 10.0, 30.0, 50.0, 80.0),
     "transition_weight": (1.5, 3.0, 6.0),
@@ -77,25 +78,25 @@ def tune(
     heard_as = [fold(each) for each in words.spellings]
     said = [[fold(word.spelling) for word in each] for each, _ in dev]
     scored = list(run(lambda each: list(score_blocks(model, each[1])), dev))
-    measured: dict[SearchSettings, int] = {}
+    pruning = Pruning(_BEAM, MOST_INSTANCES, 0.0)
 
-    def errors(settings: SearchSettings) -> int:
-        graph = search_graph(model.units, settings, words.automaton, words.pronunciations)
-        pruning = Pruning(settings.beam, MOST_INSTANCES, 0.0)
-
-        def wrong(blocks: list[Floats], truth: list[str]) -> int:
-            lattice = decode(graph, pruning, lambda: blocks)
-            spans = lattice.best_words() if lattice else []
-            return Levenshtein.distance(truth, [heard_as[span.label] for span in spans])
-
-        return sum(map(wrong, scored, said))
+    def wrong(graphs: list[Graph], clip: int) -> list[int]:
+        lattices = (decode(graph, pruning, lambda: scored[clip]) for graph in graphs)
+        spans = (each.best_words() if each else [] for each in lattices)
+        heard = ([heard_as[span.label] for span in each] for each in spans)
+        return [Levenshtein.distance(said[clip], each) for each in heard]
 
     best = model.search
+    measured: dict[SearchSettings, int] = {}
     for name, values in _CANDIDATES.items():
         options = [msgspec.structs.replace(best, **{name: value}) for value in values]
         fresh = [each for each in options if each not in measured]
-        label = f"Tuning the {name.replace('_', ' ')}"
-        measured.update(zip(fresh, track(run(errors, fresh), label, len(fresh)), strict=True))
+        graphs = [
+            search_graph(model.units, each, words.automaton, words.pronunciations) for each in fresh
+        ]
+        by_clip = run(partial(wrong, graphs), range(len(dev)))
+        errors = np.sum(list(track(by_clip, f"Tuning the {name.replace('_', ' ')}", len(dev))), 0)
+        measured.update(zip(fresh, errors.tolist(), strict=True))
         counts = [measured[each] for each in options]
         best = options[_surest(counts, values.index(getattr(best, name)))]
     return best, measured[best]
