@@ -43,7 +43,7 @@ def long_run(model_folder, corpus):
 
 
 def messages(stderr):
-    return [line for line in stderr.splitlines() if not line.startswith(b"Compiling")]
+    return [line for line in stderr.splitlines() if line and not line.startswith(b"Compiling")]
 
 
 def test_help_lists_the_demo_first():
@@ -111,7 +111,7 @@ def test_evaluate_prints_json(model, model_folder, corpus):
     [
         ("recognize {model} {empty}/lost.wav", r"lost\.wav: there is no such file"),
         ("recognize {empty} clip.wav", r"no readable model\.json"),
-        ("recognize {model} clip.wav --format jsnl", "Use 'jsonl'"),
+        ("recognize {model} clip.wav --format jsnl", "'jsonl'"),
         ("train {empty} --out {empty}/model", "has no recordings"),
         ("demo {model}", "is not a demo"),
         ("train", "Missing argument"),
@@ -145,7 +145,7 @@ import sys
 
 class Interrupter:
     def find_spec(self, name, *_):
-        if name == "typer":
+        if name == "click":
             raise KeyboardInterrupt
 
 sys.meta_path.insert(0, Interrupter())

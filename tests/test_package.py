@@ -13,6 +13,6 @@ def test_help_imports_neither_numpy_nor_numba():
     command = [sys.executable, "-X", "importtime", "-m", "vymova", "train", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--lexicon" in done.stdout
-    assert "typer" in done.stderr
+    assert "click" in done.stderr
     assert "numpy" not in done.stderr
     assert "numba" not in done.stderr

@@ -9,6 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Protocol, TypeVar
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from vymova.errors import VymovaError
@@ -30,6 +31,9 @@ def workers(jobs: int | None = None) -> Iterator[Executor]:
     if jobs is not None and jobs < 1:
         raise VymovaError(f"jobs={jobs}", "there would be no worker", "Give 1 or more")
     count = jobs or usable_cores()
+    # Freeing one large block makes glibc keep and reuse the smaller ones, which it would
+    # otherwise fetch from the system page by page for each recording.
+    np.empty(30 << 20, np.uint8)
     pool = ThreadPoolExecutor(count)
 
     def ordered_map(function: Callable[[Item], Output], items: Iterable[Item]) -> Iterator[Output]:

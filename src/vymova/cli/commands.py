@@ -1,6 +1,7 @@
 """Results go to standard output, and messages to standard error.
 
-The exit status is 0 when all was done, 1 when some inputs failed, and 2 when nothing could be done.
+A command returns its exit status: 0 when all was done, 1 when some inputs failed, and 2 when
+nothing could be done.
 """
 
 from __future__ import annotations
@@ -10,120 +11,113 @@ import sys
 import time
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Argument, Exit, Option, Typer
+import click
 
 import vymova
 from vymova.cli import next_steps, options, summaries
-from vymova.errors import Problem, VymovaError, counted, suggest
+from vymova.errors import Problem, VymovaError, counted
 
-app = Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-_PRINTED_FORMATS = ("tsv", "jsonl", "ctm")
+_CORPUS_HELP = "CORPUS is a manifest (.tsv or .csv), or a folder of recordings with transcripts."
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"vymova {version('vymova')}")
-        raise Exit
+class _InOrderOfUse(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
 
 
-@app.callback()
-def _vymova(
-    version: Annotated[
-        bool, Option("--version", callback=_show_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
+@click.group(cls=_InOrderOfUse, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="vymova", message="%(prog)s %(version)s")
+def app() -> None:
     """Train a speech recogniser and aligner from your own recordings, in any language."""
 
 
 @app.command()
-def demo(
-    folder: Annotated[
-        Path, Argument(metavar="[DIR]", help="A new folder, or an earlier demo's.")
-    ] = Path("vymova-demo"),
-    jobs: options.Jobs = None,
-) -> None:
-    """Train, recognise and align synthetic speech, with no download."""
+@click.argument("folder", type=options.PATH, default="vymova-demo", metavar="[DIR]")
+@options.jobs
+def demo(folder: Path, jobs: int | None) -> int:
+    """Train, recognise and align synthetic speech, with no download.
+
+    DIR is a new folder or an earlier demo's. By default, vymova-demo.
+    """
     _say("Making synthetic speech and training on it.")
     report = vymova.demo(folder, jobs=jobs)
-    for problem in report.problems:
-        _say(problem)
+    _say(*report.problems)
     print(summaries.demo(report), next_steps.after_demo(report), sep="\n\n", flush=True)
+    return 0
 
 
-@app.command()
-def check(
-    corpus: options.Corpus,
-    split: options.Split = None,
-    lexicon: options.Dictionary = None,
-    recipe: options.Recipe = "default",
-    jobs: options.Jobs = None,
-) -> None:
+@app.command(epilog=_CORPUS_HELP)
+@options.corpus
+@options.split
+@options.dictionary
+@options.recipe
+@options.jobs
+def check(corpus: Path, **settings: Any) -> int:
     """Find a corpus's problems before training."""
-    report = vymova.check(corpus, split=split, lexicon=lexicon, recipe=recipe, jobs=jobs)
+    report = vymova.check(corpus, **settings)
     print(summaries.corpus(report), flush=True)
-    raise Exit(_status(report.recordings, len(report.problems)))
+    return _status(report.recordings, len(report.problems))
 
 
-@app.command()
-def train(
-    corpus: Annotated[list[Path], Argument(metavar="CORPUS...", help=options.CORPUS_HELP)],
-    out: Annotated[Path, Option(metavar="MODEL", help="A new folder, or a model to replace.")],
-    split: options.Split = None,
-    lexicon: options.Dictionary = None,
-    recipe: options.Recipe = "default",
-    jobs: options.Jobs = None,
-) -> None:
+@app.command(epilog=_CORPUS_HELP)
+@click.argument("corpus", type=options.PATH, nargs=-1, required=True)
+@click.option(
+    "--out",
+    type=options.PATH,
+    required=True,
+    metavar="MODEL",
+    help="A new folder, or a model to replace.",
+)
+@options.split
+@options.dictionary
+@options.recipe
+@options.jobs
+def train(corpus: tuple[Path, ...], out: Path, **settings: Any) -> int:
     """Train a model from recordings and their transcripts.
 
     Where a manifest has splits, it trains on 'train' and tunes on 'dev'.
     """
+    started = time.monotonic()
     from vymova.recognition.storage import check_destination
 
-    started = time.monotonic()
     check_destination(out)
-    model = vymova.train(corpus, split=split, lexicon=lexicon, recipe=recipe, jobs=jobs)
+    model = vymova.train(corpus, **settings)
     model.save(out)
     _say(summaries.training(model.training, out, time.monotonic() - started))
+    return 0
 
 
 @app.command()
+@options.model
+@click.argument("inputs", type=options.PATH, nargs=-1, required=True, metavar="INPUT...")
+@options.split
+@options.recognizer
+@click.option("--nbest", type=options.COUNT, metavar="N", help="List up to N texts, as jsonl.")
+@click.option(
+    "--format",
+    type=click.Choice(["tsv", "jsonl", "ctm"], case_sensitive=False),
+    help="By default, tsv.",
+)
+@options.jobs
 def recognize(
-    model: options.ModelFolder,
-    inputs: Annotated[
-        list[Path], Argument(metavar="INPUT...", help="Audio files, folders or manifests.")
-    ],
-    split: options.Split = None,
-    lexicon: options.Vocabulary = None,
-    grammar: options.Grammar = None,
-    isolated: options.Isolated = False,
-    nbest: Annotated[
-        int | None, Option(min=1, metavar="N", help="List up to N texts for each, as jsonl.")
-    ] = None,
-    no_reject: options.NoReject = False,
-    format: Annotated[
-        str | None, Option(metavar="|".join(_PRINTED_FORMATS), help="By default, tsv.")
-    ] = None,
-    jobs: options.Jobs = None,
-) -> None:
-    """Print the words of each recording."""
-    format = (format or ("jsonl" if nbest else "tsv")).lower()
-    if format not in _PRINTED_FORMATS:
-        raise VymovaError("--format", f"there is no '{format}'", suggest(format, _PRINTED_FORMATS))
+    model: Path,
+    inputs: tuple[Path, ...],
+    split: str | None,
+    nbest: int | None,
+    format: str | None,
+    jobs: int | None,
+    **allowed: Any,
+) -> int:
+    """Print the words of each recording.
+
+    An INPUT is an audio file, a folder or a manifest.
+    """
+    format = format or ("jsonl" if nbest else "tsv")
     if nbest and format != "jsonl":
         raise VymovaError("--nbest", f"{format} has no place for a list", "Leave --format out")
-    recognizer = vymova.load(model).recognizer(
-        lexicon=lexicon, grammar=grammar, isolated=isolated, reject=not no_reject
-    )
+    recognizer = vymova.load(model).recognizer(**allowed)
     done = failed = 0
     for outcome in recognizer.recognize_all(inputs, split=split, nbest=nbest or 1, jobs=jobs):
         if isinstance(outcome, Problem):
@@ -132,75 +126,76 @@ def recognize(
         else:
             print(outcome.format(format), end="", flush=True)
             done += 1
-    raise Exit(_status(done, failed))
+    return _status(done, failed)
 
 
-@app.command()
-def align(
-    paths: Annotated[list[Path], Argument(metavar="[MODEL] CORPUS", help=options.CORPUS_HELP)],
-    out: Annotated[Path, Option(metavar="DIR", help="The folder for the alignments.")],
-    split: options.Split = None,
-    lexicon: Annotated[
-        Path | None, Option(metavar="FILE", help="Pronunciations to add to the model's.")
-    ] = None,
-    format: Annotated[str, Option(metavar="textgrid|ctm|jsonl")] = "textgrid",
-    jobs: options.Jobs = None,
-) -> None:
+@app.command(epilog=_CORPUS_HELP)
+@click.argument("paths", type=options.PATH, nargs=-1, required=True, metavar="[MODEL] CORPUS")
+@click.option(
+    "--out", type=options.PATH, required=True, metavar="DIR", help="The folder for the alignments."
+)
+@options.split
+@click.option(
+    "--lexicon", type=options.PATH, metavar="FILE", help="Pronunciations to add to the model's."
+)
+@click.option(
+    "--format",
+    type=click.Choice(["textgrid", "ctm", "jsonl"], case_sensitive=False),
+    default="textgrid",
+    help="By default, textgrid.",
+)
+@options.jobs
+def align(paths: tuple[Path, ...], out: Path, **settings: Any) -> int:
     """Write the times of each transcript's words and phones.
 
     With no MODEL, it first trains one on the corpus.
     """
     *models, corpus = paths
     if len(models) > 1:
-        raise VymovaError("align", f"{len(paths)} paths were given", "Give a model and one corpus")
-    model = vymova.load(models[0]) if models else None
-    report = vymova.align(
-        corpus, out, model=model, split=split, lexicon=lexicon, format=format.lower(), jobs=jobs
-    )
-    for problem in report.problems:
-        _say(problem)
+        raise click.UsageError(f"Give a model and one corpus, not {len(paths)} paths.")
+    report = vymova.align(corpus, out, model=vymova.load(models[0]) if models else None, **settings)
     done, failed = len(report.written), len(report.problems)
+    _say(*report.problems)
     _say(f"Wrote {counted(done, 'alignment')} in {out}{f'; {failed} failed' if failed else ''}.")
-    raise Exit(_status(done, failed))
+    return _status(done, failed)
 
 
-@app.command()
+@app.command(epilog=_CORPUS_HELP)
+@options.model
+@options.corpus
+@options.split
+@options.recognizer
+@options.as_json
+@options.jobs
 def evaluate(
-    model: options.ModelFolder,
-    corpus: options.Corpus,
-    split: options.Split = None,
-    lexicon: options.Vocabulary = None,
-    grammar: options.Grammar = None,
-    isolated: options.Isolated = False,
-    no_reject: options.NoReject = False,
-    as_json: options.Json = False,
-    jobs: options.Jobs = None,
-) -> None:
+    model: Path, corpus: Path, split: str | None, as_json: bool, jobs: int | None, **allowed: Any
+) -> int:
     """Count word errors against the transcripts.
 
     Where a manifest has splits, it uses 'test'.
     """
-    recognizer = vymova.load(model).recognizer(
-        lexicon=lexicon, grammar=grammar, isolated=isolated, reject=not no_reject
-    )
+    recognizer = vymova.load(model).recognizer(**allowed)
     found = vymova.evaluate(recognizer, corpus, split=split, jobs=jobs)
-    for problem in found.problems:
-        _say(problem)
+    _say(*found.problems)
     if found.utterances:
         record = {"word_error_rate": found.word_error_rate, "errors": found.errors, **asdict(found)}
         print(_as_json(record) if as_json else summaries.evaluation(found), flush=True)
-    raise Exit(_status(found.utterances, len(found.problems)))
+    return _status(found.utterances, len(found.problems))
 
 
 @app.command()
-def info(model: options.ModelFolder, as_json: options.Json = False) -> None:
+@options.model
+@options.as_json
+def info(model: Path, as_json: bool) -> int:
     """Describe a model."""
     facts = vymova.load(model).info()
     print(_as_json(facts) if as_json else summaries.model(facts), flush=True)
+    return 0
 
 
-def _say(message: object) -> None:
-    print(message, file=sys.stderr)
+def _say(*messages: object) -> None:
+    for each in messages:
+        print(each, file=sys.stderr)
 
 
 def _as_json(record: object) -> str:

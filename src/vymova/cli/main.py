@@ -10,6 +10,8 @@ import sys
 
 from vymova.errors import VymovaError
 
+_INTERRUPTED = 130
+
 
 class _StandardError(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
@@ -26,13 +28,24 @@ def main() -> None:
     logging.getLogger("vymova").addHandler(_StandardError())
 
     try:
-        from vymova.cli.commands import app
-
-        app(prog_name="vymova")
-    except KeyboardInterrupt:  # typer does the same, but only once it has loaded
-        sys.exit(130)
-    except (VymovaError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(_run_command())
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
     finally:
         gc.freeze()  # spares the exit a last walk over every object
+
+
+def _run_command() -> int:
+    import click
+
+    from vymova.cli.commands import app
+
+    try:
+        return int(app(prog_name="vymova", standalone_mode=False))
+    except click.Abort:
+        return _INTERRUPTED
+    except click.ClickException as error:
+        error.show()
+    except (VymovaError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+    return 2
