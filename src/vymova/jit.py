@@ -19,6 +19,9 @@ from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+unsigned: Any = numba.uint64
+"""An index of this type spares numba its check for negative ones, which slows inner loops."""
+
 _OPTIONS = {
     "nogil": True,
     "error_model": "numpy",

@@ -16,8 +16,9 @@ from vymova.language.word_automaton import (
     word_chain,
     word_loop,
 )
-from vymova.search.beam import Graph, Pruning
+from vymova.search.beam import Pruning
 from vymova.search.decoder import Decoder
+from vymova.search.graph import join
 from vymova.search.lexicon_tree import lexicon_tree
 
 WIDE = Pruning(1000.0, 100_000, 1000.0)
@@ -56,7 +57,7 @@ def build(kind, rng, units, words, streams=1):
     automaton, arcs, final = sentences_of(kind, rng, len(words))
     automaton = automaton.weighted(LANGUAGE_WEIGHT, WORD_PENALTY, PAUSE_PENALTY)
     said = flatten([Coded(*each) for each in word] for word in words)
-    graph = Graph(automaton, lexicon_tree(automaton, said, 2.0), as_table(units, streams))
+    graph = join(automaton, lexicon_tree(automaton, said, 2.0), as_table(units, streams))
     states = {0, *(arc[2] for arc in arcs)}
     language = Language(
         [(*arc[:3], LANGUAGE_WEIGHT * arc[3] - WORD_PENALTY) for arc in arcs]

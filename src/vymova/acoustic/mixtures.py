@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from vymova.arrays import Floats, Ints
-from vymova.jit import helper, kernel
+from vymova.jit import helper, kernel, unsigned
 
 _LANES = 8
 _PRODUCT_SIZE = 1 << 18  # floats; one block's Gaussians × frames should stay in the cache
@@ -70,10 +69,10 @@ def score_mixtures(
 def write_terms(frame: Floats, dimensions: Ints, terms: Floats) -> None:
     size = len(dimensions)
     for index in range(size):
-        value = frame[np.uint32(dimensions[index])]
-        terms[index], terms[np.uint32(size + index)] = value, value * value
+        value = frame[unsigned(dimensions[index])]
+        terms[index], terms[unsigned(size + index)] = value, value * value
     for index in range(2 * size, len(terms)):
-        terms[np.uint32(index)] = 1.0
+        terms[unsigned(index)] = 1.0
 
 
 @helper
@@ -85,6 +84,15 @@ def fast_exp(value: np.float32) -> np.float32:
     for _ in range(5):
         y *= y
     return y
+
+
+@helper
+def _fast_log(value: np.float32) -> np.float32:
+    """`log` for values from 1 to 256, within 1e-4, in a form that vectorises."""
+    root = np.sqrt(np.sqrt(np.sqrt(value)))
+    z = (root - np.float32(1)) / (root + np.float32(1))
+    y = np.float32(1 / 3) + z * z * (np.float32(1 / 5) + z * z * np.float32(1 / 7))
+    return np.float32(np.float32(16) * z * (np.float32(1) + z * z * y))
 
 
 @kernel
@@ -117,7 +125,8 @@ def _sum_gaussians(
                 row = densities[gaussian]
                 for frame in range(len(peak)):
                     total[frame] += fast_exp(row[frame] - peak[frame])
-            for frame in range(len(scores)):
-                peak[frame] += math.log(total[frame])
+            for frame in range(len(peak)):
+                peak[frame] += _fast_log(total[frame])
+        column = unsigned(first_column + mixture)
         for frame in range(len(scores)):
-            scores[frame, first_column + mixture] = weight * peak[frame]
+            scores[frame, column] = weight * peak[frame]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vymova.arrays import Doubles, Floats, Ints, ints, offsets_of, owners
-from vymova.jit import helper
+from vymova.jit import helper, unsigned
 
 NON_EMITTING = -1
 
@@ -67,11 +67,11 @@ def emits(automaton: Automaton, state: int) -> bool:
 
 
 @helper
-def emission(automaton: Automaton, state: int, scores: Floats, frame: int) -> float:
-    """A state's log score for a frame: the sum over its streams."""
-    total = float(scores[frame, automaton.columns[state, 0]])
+def emission(automaton: Automaton, state: int, scores: Floats) -> float:
+    """A state's log score, from one frame's `scores`: the sum over its streams."""
+    total = float(scores[unsigned(automaton.columns[state, 0])])
     stream = 1
     while stream < automaton.columns.shape[1]:  # a range would be unrolled at a loss
-        total += scores[frame, automaton.columns[state, stream]]
+        total += scores[automaton.columns[state, stream]]
         stream += 1
     return total

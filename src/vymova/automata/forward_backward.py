@@ -140,7 +140,7 @@ def _forward(
             best = -np.inf
             for state in range(low, high + 1):
                 if arriving[state] > 0.0 and distances[state] <= frames - row:
-                    leaving[state] = emission(automaton, state, scores, row - 1)
+                    leaving[state] = emission(automaton, state, scores[row - 1])
                     best = max(best, leaving[state])
                 else:
                     arriving[state] = 0.0

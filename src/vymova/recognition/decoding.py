@@ -19,8 +19,9 @@ from vymova.language.inventory import Pronunciations
 from vymova.language.word_automaton import WordAutomaton
 from vymova.recognition.settings import SearchSettings
 from vymova.results import Phone, Word
-from vymova.search.beam import Graph, Pruning
+from vymova.search.beam import Pruning
 from vymova.search.decoder import Decoder
+from vymova.search.graph import Graph, join
 from vymova.search.lattice import Lattice, Span
 from vymova.search.lexicon_tree import lexicon_tree
 
@@ -41,7 +42,7 @@ def search_graph(
         weights=settings.transition_weight * units.automata.weights
     )
     tree = lexicon_tree(words, said, settings.language_weight)
-    return Graph(words, tree, units._replace(automata=transitions))
+    return join(words, tree, units._replace(automata=transitions))
 
 
 def hear(model: Model, sound: Sound) -> Features:

@@ -13,7 +13,7 @@ class SearchSettings(msgspec.Struct, frozen=True):
     language_weight: float = 8.0
     """Multiplies the log probabilities of words, pronunciations and grammar choices."""
     transition_weight: float = 3.0
-    beam: float = 150.0
+    beam: float = 140.0
 
 
 class TrainingSummary(msgspec.Struct, frozen=True):

@@ -13,22 +13,18 @@ import numpy as np
 
 from vymova.arrays import Doubles, Floats, Ints
 from vymova.automata.automaton import emission, emits
-from vymova.automata.unit_table import PAUSE, UnitTable
-from vymova.jit import helper, kernel
+from vymova.automata.unit_table import PAUSE
+from vymova.jit import helper, kernel, unsigned
 from vymova.language.word_automaton import WordAutomaton
-from vymova.search.lexicon_tree import NONE, LexiconTree
+from vymova.search.graph import Graph
+from vymova.search.lexicon_tree import NONE
 from vymova.search.trace import RIVAL, Trace, add_record
 
 # The fields of a key. A junction has no node, and keeps two records in the last two.
 STATE, NODE, LEFT, RIGHT, FIRST_STATE, LAST_STATE = KEY_FIELDS = range(6)
 WINNER, NEWEST = FIRST_STATE, LAST_STATE
+_KEY_WIDTH = len(KEY_FIELDS)
 BINS = 64
-
-
-class Graph(NamedTuple):
-    words: WordAutomaton
-    tree: LexiconTree
-    units: UnitTable
 
 
 class Pruning(NamedTuple):
@@ -61,8 +57,9 @@ class Paths(NamedTuple):
     """One number: how many frames have been heard."""
     threshold: Doubles
     """One number: paths at or below this are dead."""
-    new_scores: Doubles
-    new_backs: Ints
+    work: Doubles
+    """One instance's scores before a frame, then those after it."""
+    work_backs: Ints
     histogram: Ints
 
 
@@ -75,7 +72,7 @@ def advance(graph: Graph, pruning: Pruning, paths: Paths, scores: Floats, resume
     """
     for row in range(-1 if resume else 0, len(scores)):
         if row >= 0:
-            _move_within_units(graph.units, pruning, paths, scores, row)
+            _move_within_units(graph, pruning, paths, scores, row)
         records = paths.trace.size[0]
         if not (_leave_units(graph, paths) and _start_words(graph, pruning, paths)):
             paths.trace.size[0] = records
@@ -87,46 +84,39 @@ def advance(graph: Graph, pruning: Pruning, paths: Paths, scores: Floats, resume
 
 @helper
 def _move_within_units(
-    units: UnitTable, pruning: Pruning, paths: Paths, scores: Floats, row: int
+    graph: Graph, pruning: Pruning, paths: Paths, scores: Floats, row: int
 ) -> None:
-    automata, keys = units.automata, paths.instances.keys
-    new_scores, new_backs = paths.new_scores, paths.new_backs
-    threshold, best, kept = paths.threshold[0], -np.inf, 0
-    for instance in range(paths.instances.size[0]):
-        first, last = keys[instance, FIRST_STATE], keys[instance, LAST_STATE]
-        for local in range(last - first + 1):
-            new_scores[local] = -np.inf
-        alive = False
-        for state in range(first, last):
-            score = paths.scores[instance, state - first]
-            if score > threshold:
-                alive = True
-                for arc in range(automata.first_arc[state], automata.first_arc[state + 1]):
-                    target, value = automata.targets[arc], score + automata.weights[arc]
-                    if value > new_scores[target - first] and emits(automata, target):
-                        new_scores[target - first] = value
-                        new_backs[target - first] = paths.backs[instance, state - first]
-        if not alive:
+    """Each state takes the best of its arrivals. Instances with no live state are dropped."""
+    arrivals, keys, heard = graph.arrivals, paths.instances.keys, scores[row]
+    work, work_backs = paths.work, paths.work_backs
+    threshold, best, kept = paths.threshold[0], -np.inf, unsigned(0)
+    new = unsigned(paths.scores.shape[1])
+    for instance in range(unsigned(paths.instances.size[0])):
+        first = unsigned(keys[instance, FIRST_STATE])
+        last = unsigned(keys[instance, LAST_STATE]) - first
+        top = -np.inf
+        for local in range(last):
+            work[local] = paths.scores[instance, local]
+            work_backs[local] = paths.backs[instance, local]
+            top = max(top, work[local])
+        if top <= threshold:
             continue
-        for emitting in range(1, -1, -1):
-            for state in range(first + 1, last):
-                score = new_scores[state - first]
-                if score == -np.inf or emits(automata, state) != emitting:
-                    continue
-                if emitting:
-                    score += emission(automata, state, scores, row)
-                    new_scores[state - first], best = score, max(best, score)
-                for arc in range(automata.first_arc[state], automata.first_arc[state + 1]):
-                    target, value = automata.targets[arc], score + automata.weights[arc]
-                    if not emits(automata, target) and value > new_scores[target - first]:
-                        new_scores[target - first] = value
-                        new_backs[target - first] = new_backs[state - first]
-        for field in range(keys.shape[1]):
+        for step in range(first + unsigned(1), first + last + unsigned(1)):
+            score, source = -np.inf, arrivals.sources[0]
+            for arc in range(arrivals.first_arc[step], arrivals.first_arc[step + unsigned(1)]):
+                value = work[arrivals.sources[arc]] + arrivals.weights[arc]
+                source = arrivals.sources[arc] if value > score else source
+                score = value if value > score else score
+            local = arrivals.states[step]
+            if emits(graph.units.automata, first + local):
+                score += emission(graph.units.automata, first + local, heard)
+                best = score if score > best else best
+            work[new + local] = paths.scores[kept, local] = score
+            work_backs[new + local] = paths.backs[kept, local] = work_backs[source]
+        paths.scores[kept, 0] = -np.inf
+        for field in range(_KEY_WIDTH):
             keys[kept, field] = keys[instance, field]
-        for local in range(last - first + 1):
-            paths.scores[kept, local] = new_scores[local]
-            paths.backs[kept, local] = new_backs[local]
-        kept += 1
+        kept += unsigned(1)
     paths.instances.size[0] = kept
     paths.frame[0] += 1
     paths.threshold[0] = best - pruning.beam
@@ -160,16 +150,17 @@ def _leave_units(graph: Graph, paths: Paths) -> bool:
     words, tree, trace = graph.words, graph.tree, paths.trace
     frame, threshold = paths.frame[0], paths.threshold[0]
     _clear(paths.junctions)
-    for instance in range(_clear(paths.instances)):  # index the survivors where they now stand
+    survivors = unsigned(_clear(paths.instances))
+    for instance in range(survivors):  # index them where they now stand
         key = paths.instances.keys[instance]
         _find_or_add(paths.instances, key[STATE], key[NODE], key[LEFT], key[RIGHT])
     if frame == 0:
         for right in range(graph.units.choice.shape[2]):
             if not _join(paths, 0, graph.units.left_class[PAUSE], right, 0):
                 return False
-    for instance in range(paths.instances.size[0]):
+    for instance in range(unsigned(paths.instances.size[0])):
         key = paths.instances.keys[instance]
-        exit_state = key[LAST_STATE] - key[FIRST_STATE]
+        exit_state = unsigned(key[LAST_STATE] - key[FIRST_STATE])
         if paths.scores[instance, exit_state] <= threshold:
             continue
         node, state, back = key[NODE], key[STATE], paths.backs[instance, exit_state]
@@ -301,18 +292,19 @@ def _clear(pool: Pool) -> int:
 def _find_or_add(pool: Pool, state: int, node: int, left: int, right: int) -> int:
     """The key's position, or `NONE` if it is new and there is no room."""
     mask = len(pool.slots) - 1
-    slot = (node + 40503 * state + 7919 * left + 104729 * right) * 2654435761 >> 8 & mask
+    mixed = (node + 40503 * state + 7919 * left + 104729 * right) * 2654435761 >> 8
+    slot = unsigned(mixed & mask)
     while pool.slots[slot, 0] == pool.stamp[0]:
         found: int = pool.slots[slot, 1]
-        key = pool.keys[found]
+        key = pool.keys[unsigned(found)]
         if key[NODE] == node and key[STATE] == state and key[LEFT] == left and key[RIGHT] == right:
             return found
-        slot = slot + 1 & mask
+        slot = slot + unsigned(1) & unsigned(mask)
     added: int = pool.size[0]
     if added == len(pool.keys):
         return NONE
     pool.slots[slot, 0], pool.slots[slot, 1] = pool.stamp[0], added
-    key = pool.keys[added]
+    key = pool.keys[unsigned(added)]
     key[STATE], key[NODE], key[LEFT], key[RIGHT] = state, node, left, right
     pool.size[0] += 1
     return added

@@ -9,7 +9,8 @@ import numpy as np
 from vymova.arrays import Array, Floats
 from vymova.automata.unit_table import PAUSE
 from vymova.search import beam
-from vymova.search.beam import Graph, Paths, Pool, Pruning
+from vymova.search.beam import Paths, Pool, Pruning
+from vymova.search.graph import Graph
 from vymova.search.lattice import Lattice
 from vymova.search.lexicon_tree import NONE
 from vymova.search.trace import FRAME, Trace, empty_trace, free_dead_records
@@ -35,8 +36,8 @@ class Decoder:
             trace=trace,
             frame=np.zeros(1, np.int32),
             threshold=np.full(1, -np.inf),
-            new_scores=np.empty(widest),
-            new_backs=np.empty(widest, np.int32),
+            work=np.empty(2 * widest),
+            work_backs=np.empty(2 * widest, np.int32),
             histogram=np.empty(beam.BINS, np.int32),
         )
         self._started = False
@@ -73,9 +74,7 @@ class Decoder:
         if paths.trace.size[0] * 2 > self.records:
             keys, backs = paths.instances.keys[:count], paths.backs[:count]
             last = keys[:, beam.LAST_STATE] - keys[:, beam.FIRST_STATE]
-            live = (np.arange(backs.shape[1]) <= last[:, None]) & (
-                paths.scores[:count] > paths.threshold[0]
-            )
+            live = (np.arange(backs.shape[1]) <= last[:, None]) & (paths.scores[:count] > -np.inf)
             backs[live] = free_dead_records(paths.trace, np.append(backs[live], 0))[backs[live]]
             crowded = paths.trace.size[0] * 2 > self.records
         else:

@@ -22,7 +22,8 @@ from vymova.recognition.decoding import MOST_INSTANCES, decode, score_blocks, se
 from vymova.recognition.model import Model
 from vymova.recognition.settings import SearchSettings
 from vymova.recognition.vocabulary import free_vocabulary
-from vymova.search.beam import Graph, Pruning
+from vymova.search.beam import Pruning
+from vymova.search.graph import Graph
 from vymova.training.preparation import Clip
 from vymova.training.units import unit_names
 
