@@ -39,6 +39,14 @@ class Mixtures:
         rows[:, 2 * size] = np.log(self.weights) - 0.5 * constant
         return rows
 
+    def chosen(self, columns: Ints, first_column: int) -> tuple[Floats, Ints]:
+        """The coefficients and offsets for those of the ascending `columns` that are ours."""
+        rows, offsets = np.empty_like(self.coefficients), np.empty(len(columns) + 1, np.int32)
+        count = _gather(
+            self.coefficients, self.first_gaussian, columns, first_column, rows, offsets
+        )
+        return rows[: offsets[count]], offsets[: count + 1]
+
 
 def score_mixtures(
     coefficients: Floats,
@@ -93,6 +101,23 @@ def _fast_log(value: np.float32) -> np.float32:
     z = (root - np.float32(1)) / (root + np.float32(1))
     y = np.float32(1 / 3) + z * z * (np.float32(1 / 5) + z * z * np.float32(1 / 7))
     return np.float32(np.float32(16) * z * (np.float32(1) + z * z * y))
+
+
+@kernel
+def _gather(
+    source: Floats, first_gaussian: Ints, columns: Ints, first: int, rows: Floats, offsets: Ints
+) -> int:
+    size = offsets[0] = 0
+    for index in range(len(columns)):
+        mixture = columns[index] - first
+        if mixture >= len(first_gaussian) - 1:
+            return index
+        for gaussian in range(first_gaussian[mixture], first_gaussian[mixture + 1]):
+            for term in range(source.shape[1]):
+                rows[size, term] = source[gaussian, term]
+            size += 1
+        offsets[index + 1] = size
+    return len(columns)
 
 
 @kernel

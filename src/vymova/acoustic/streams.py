@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vymova.acoustic.mixtures import Mixtures, score_mixtures
-from vymova.arrays import Floats, Ints, members
+from vymova.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,7 @@ def score(streams: Sequence[Stream], values: Floats, columns: Ints | None = None
         mixtures = stream.mixtures
         coefficients, offsets = mixtures.coefficients, mixtures.first_gaussian
         if columns is not None:
-            own = columns[filled : np.searchsorted(columns, first + len(mixtures))] - first
-            gaussians, offsets = members(offsets, own)
-            coefficients = coefficients[gaussians]
+            coefficients, offsets = mixtures.chosen(columns[filled:], first)
         score_mixtures(
             coefficients, offsets, values, stream.dimensions, stream.weight, scores, filled
         )

@@ -6,18 +6,20 @@ state's posterior to its predecessors in proportion to what they gave it, so not
 
 from __future__ import annotations
 
+import itertools
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from vymova.arrays import Array, Doubles, Floats, Ints, ints
 from vymova.automata.automaton import Automaton, emission, emits
-from vymova.jit import helper, kernel
+from vymova.jit import helper, kernel, unsigned
 
-UNREACHABLE = 2**30
+_UNREACHABLE = 2**30
 WIDEST_BEAM = 600.0  # float64 ends near exp(-745)
 _NEGLIGIBLE = 1e-12
+_ONE: Any = np.uint64(1)  # adding a plain 1 would make an unsigned index signed
 
 
 class Posteriors(NamedTuple):
@@ -30,10 +32,10 @@ class Posteriors(NamedTuple):
 
 
 class _Trellis(NamedTuple):
-    """Row `t` holds the states `low[t]` to `high[t]` after `t` frames, at `base[t] + state`."""
+    """Row `t` holds the states `low[t]` up to `stop[t]` after `t` frames, at `base[t] + state`."""
 
-    low: Ints
-    high: Ints
+    low: Array
+    stop: Array
     base: Array
     arriving: Doubles
     """What reached the state, before its emission."""
@@ -51,20 +53,22 @@ def forward_backward(
     """
     cuts = ints([0, len(scores)]) if cuts is None else cuts
     states = len(automaton.columns)
-    rows = int((cuts[1:] - cuts[:-1]).max()) + 1
+    rows = max(stop - start for start, stop in itertools.pairwise(cuts.tolist())) + 1
     trellis = _Trellis(
-        np.empty(rows, np.int32),
-        np.empty(rows, np.int32),
-        np.empty(rows, np.int64),
+        np.empty(rows, np.uint64),
+        np.empty(rows, np.uint64),
+        np.empty(rows, np.uint64),
         np.empty(rows * states),  # rows are packed, so only the band's share is ever touched
         np.empty(rows * states),
     )
     result = Posteriors(
-        np.empty(len(cuts) - 1), np.zeros_like(scores), np.zeros(len(automaton.targets))
+        np.empty(len(cuts) - 1),
+        np.zeros(scores.shape, np.float32),
+        np.zeros(len(automaton.targets)),
     )
     _forward_backward(
         automaton._replace(weights=np.exp(automaton.weights)),
-        frames_to_end(automaton),
+        np.empty(states, np.int32),
         scores,
         cuts,
         min(beam, WIDEST_BEAM),
@@ -75,17 +79,11 @@ def forward_backward(
     return result
 
 
-def frames_to_end(automaton: Automaton) -> Ints:
-    """The fewest further frames that take each state to the end, or `UNREACHABLE`."""
-    distances = np.empty(len(automaton.columns), np.int32)
-    _frames_to_end(automaton, distances)
-    return distances
-
-
-@kernel
+@helper
 def _frames_to_end(automaton: Automaton, distances: Ints) -> None:
+    """The fewest further frames that take each state to the end."""
     for state in range(len(distances)):
-        distances[state] = UNREACHABLE if state < len(distances) - 1 else 0
+        distances[state] = _UNREACHABLE if state < len(distances) - 1 else 0
     changed = True
     while changed:
         changed = False
@@ -110,6 +108,7 @@ def _forward_backward(
     result: Posteriors,
 ) -> None:
     """Here the automaton's weights are probabilities. `rows` is all zeros before and after."""
+    _frames_to_end(automaton, distances)
     for index in range(len(cuts) - 1):
         start, stop = cuts[index], cuts[index + 1]
         value = _forward(automaton, distances, scores[start:stop], beam, trellis, rows)
@@ -129,67 +128,66 @@ def _forward(
 ) -> float:
     first_arc, targets, chances = automaton.first_arc, automaton.targets, automaton.weights
     arriving, leaving = rows[0], rows[1]
-    frames, end, floor = len(scores), len(distances) - 1, math.exp(-beam)
-    arriving[0], low, high = 1.0, 0, 0
-    log_scale, used = 0.0, 0
+    frames, states, floor = len(scores), unsigned(len(distances)), math.exp(-beam)
+    arriving[0], leaving[0], low, stop = 1.0, 1.0, unsigned(0), _ONE
+    log_scale, used = 0.0, unsigned(0)
     for row in range(frames + 1):
-        if row == 0:
-            leaving[0] = 1.0
-        else:
+        if row > 0:
             # Scale by the best emission first, so that its state cannot underflow.
-            best = -np.inf
-            for state in range(low, high + 1):
+            best, heard = -np.inf, scores[row - 1]
+            for state in range(low, stop):
                 if arriving[state] > 0.0 and distances[state] <= frames - row:
-                    leaving[state] = emission(automaton, state, scores[row - 1])
+                    leaving[state] = emission(automaton, state, heard)
                     best = max(best, leaving[state])
                 else:
                     arriving[state] = 0.0
             peak = 0.0
-            for state in range(low, high + 1):
+            for state in range(low, stop):
                 if arriving[state] > 0.0:
                     leaving[state] = arriving[state] * math.exp(leaving[state] - best)
                     peak = max(peak, leaving[state])
             log_scale += best + math.log(peak)
-            first, last, low, high = low, high, end, -1
-            for state in range(first, last + 1):
+            band, low, stop = range(low, stop), states, unsigned(0)
+            for state in band:
                 if not emits(automaton, state):
                     continue
                 if leaving[state] > peak * floor:
                     leaving[state] /= peak
-                    low, high = min(low, state), max(high, state)
-                    for arc in range(first_arc[state], first_arc[state + 1]):
-                        if not emits(automaton, targets[arc]):
-                            leaving[targets[arc]] += leaving[state] * chances[arc]
-                            low, high = min(low, targets[arc]), max(high, targets[arc])
+                    low, stop = min(low, state), max(stop, state + _ONE)
+                    for arc in range(unsigned(first_arc[state]), unsigned(first_arc[state + _ONE])):
+                        target = unsigned(targets[arc])
+                        if not emits(automaton, target):
+                            leaving[target] += leaving[state] * chances[arc]
+                            low, stop = min(low, target), max(stop, target + _ONE)
                 else:
                     leaving[state] = arriving[state] = 0.0
-            if high < 0:
+            if stop == 0:
                 return -np.inf
 
-        base = used - low
+        base = used - low  # may wrap around, and wraps back when a state is added
         trellis.low[row], trellis.base[row] = low, base
-        for state in range(low, high + 1):
+        for state in range(low, stop):
             trellis.arriving[base + state], arriving[state] = arriving[state], 0.0
-        state, next_low, next_high = low, end, -1
-        while state <= high:
+        state, next_low, next_stop = low, states, unsigned(0)
+        while state < stop:
             mass = trellis.leaving[base + state] = leaving[state]
             leaving[state] = 0.0
             if mass > 0.0:
-                for arc in range(first_arc[state], first_arc[state + 1]):
-                    target = targets[arc]
+                for arc in range(unsigned(first_arc[state]), unsigned(first_arc[state + _ONE])):
+                    target = unsigned(targets[arc])
                     if not emits(automaton, target):
                         if not emits(automaton, state):
                             leaving[target] += mass * chances[arc]
-                            high = max(high, target)
+                            stop = max(stop, target + _ONE)
                     elif row < frames:
                         arriving[target] += mass * chances[arc]
-                        next_low, next_high = min(next_low, target), max(next_high, target)
-            state += 1
-        trellis.high[row], used = high, base + high + 1
-        low, high = next_low, next_high
-    if trellis.high[frames] < end:
+                        next_low, next_stop = min(next_low, target), max(next_stop, target + _ONE)
+            state += _ONE
+        trellis.stop[row], used = stop, base + stop
+        low, stop = next_low, next_stop
+    if trellis.stop[frames] < states:
         return -np.inf
-    return log_scale + math.log(trellis.leaving[trellis.base[frames] + end])
+    return log_scale + math.log(trellis.leaving[used - _ONE])
 
 
 @helper
@@ -199,29 +197,31 @@ def _backward(
     """A state's `share` is its posterior over what reached it. Emitting ones are a row ahead."""
     first_arc, targets, chances = automaton.first_arc, automaton.targets, automaton.weights
     share, posteriors = rows[0], rows[1]
-    frames, end = len(occupancy), len(share) - 1
+    frames, end = len(occupancy), unsigned(len(share) - 1)
     for row in range(frames, -1, -1):
-        low, high, base = trellis.low[row], trellis.high[row], trellis.base[row]
+        low, stop, base = trellis.low[row], trellis.stop[row], trellis.base[row]
         for emitting in range(2):
-            for state in range(high, low - 1, -1):
-                mass = trellis.leaving[base + state]
-                if mass == 0.0 or emits(automaton, state) != emitting:
+            for step in range(stop - low):
+                state = stop - _ONE - step
+                if emits(automaton, state) != emitting:
                     continue
-                posterior = 1.0 if state == end and row == frames else 0.0
-                for arc in range(first_arc[state], first_arc[state + 1]):
-                    if share[targets[arc]] > 0.0:
-                        taken = mass * chances[arc] * share[targets[arc]]
-                        counts[arc] += taken
-                        posterior += taken
+                onward = 0.0
+                arcs = range(unsigned(first_arc[state]), unsigned(first_arc[state + _ONE]))
+                for arc in arcs:
+                    onward += chances[arc] * share[unsigned(targets[arc])]
+                mass = trellis.leaving[base + state]
+                posterior = 1.0 if state == end and row == frames else mass * onward
                 if posterior > _NEGLIGIBLE:
+                    for arc in arcs:
+                        counts[arc] += mass * chances[arc] * share[unsigned(targets[arc])]
                     if emitting:
                         posteriors[state] = posterior
                     else:
                         share[state] = posterior / mass
         if row < frames:
-            for state in range(trellis.low[row + 1], trellis.high[row + 1] + 1):
+            for state in range(trellis.low[row + 1], trellis.stop[row + 1]):
                 share[state] = 0.0
-        for state in range(low, high + 1):
+        for state in range(low, stop):
             share[state] = 0.0
             if posteriors[state] > 0.0:
                 share[state] = posteriors[state] / trellis.arriving[base + state]

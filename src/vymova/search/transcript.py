@@ -28,7 +28,8 @@ class TranscriptGraph:
 
     def automaton(self, table: UnitTable) -> Automaton:
         """The graph with the table's present transition weights."""
-        copied = table.automata.weights[self.origins] * (self.origins >= 0)
+        copied = table.automata.weights.take(self.origins)
+        copied[self.origins < 0] = 0.0
         return self.shape._replace(weights=self.shape.weights + copied)
 
 

@@ -98,17 +98,18 @@ def with_units(shard: Shard, units: UnitTable) -> Shard:
 
 def expect(shard: Shard, acoustics: Acoustics) -> Expectation:
     """Forward-backward on every recording, scoring only the columns that its transcript uses."""
-    entries, counts, log_values = [], [], []
+    room = len(shard.values) * len(acoustics.streams) * round(1 / _SMALLEST_SHARE + 1)
+    sparse = Occupancy(
+        np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.float32)
+    )
+    size, counts, log_values = 0, [], []
     for batch in shard.batches:
         graph, columns = batch.graph
         values = shard.values[batch.first_frame : batch.first_frame + batch.cuts[-1]]
         scores = score(acoustics.streams, values, columns)
         automaton = graph.automaton(acoustics.units)
         found = forward_backward(automaton, scores, cuts=batch.cuts, beam=_BEAM)
-        size = found.occupancy.size
-        sparse = Occupancy(np.empty(size, np.int32), np.empty(size, np.int32), scores.reshape(-1))
-        size = _keep_large_shares(found.occupancy, batch.first_frame, columns, sparse)
-        entries.append([part[:size].copy() for part in sparse])
+        size = _keep_large_shares(found.occupancy, batch.first_frame, columns, sparse, size)
         counts.append(found.arc_counts)
         log_values.append(found.log_values)
     origins = np.concatenate([batch.graph[0].origins for batch in shard.batches])
@@ -116,7 +117,9 @@ def expect(shard: Shard, acoustics: Acoustics) -> Expectation:
     totals = np.concatenate(log_values)
     lengths = np.concatenate([batch.cuts[1:] - batch.cuts[:-1] for batch in shard.batches])
     return Expectation(
-        Occupancy(*map(np.concatenate, zip(*entries, strict=True))),
+        Occupancy(
+            sparse.frames[:size].copy(), sparse.columns[:size].copy(), sparse.shares[:size].copy()
+        ),
         np.bincount(origins + 1, np.concatenate(counts), arcs + 1)[1:].astype(np.float64),
         float(totals[np.isfinite(totals)].sum()),
         int(lengths[np.isfinite(totals)].sum()),
@@ -137,8 +140,9 @@ def _filled(items: Sequence[_Item], sizes: Sequence[int], room: int) -> Iterator
 
 
 @kernel
-def _keep_large_shares(table: Floats, first_frame: int, columns: Ints, sparse: Occupancy) -> int:
-    size = 0
+def _keep_large_shares(
+    table: Floats, first_frame: int, columns: Ints, sparse: Occupancy, size: int
+) -> int:
     for frame in range(len(table)):
         for local in range(len(columns)):
             if table[frame, local] > _SMALLEST_SHARE:
