@@ -146,13 +146,8 @@ def test_a_new_vocabulary_needs_no_training(model, tmp_path):
 
 
 def test_alternatives_are_distinct_and_best_first(recognizer, clips):
-    # Clean synthetic speech has few rivals, so noise is added to raise some doubt.
-    random, results = np.random.default_rng(0), []
-    for clip in clips[::3]:
-        samples, _ = soundfile.read(clip.audio)
-        samples += random.normal(0, 0.3 * samples.std(), len(samples))
-        results.append(recognizer.recognize(samples, RATE, nbest=4))
-    assert max(len(each.alternatives) for each in results) == 4
+    results = [recognizer.recognize(clip.audio, nbest=4) for clip in clips[::3]]
+    assert {len(each.alternatives) for each in results} == {4}
     for result in results:
         texts = [each.text for each in result.alternatives]
         assert texts[0] == result.text

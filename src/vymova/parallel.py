@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Protocol, TypeVar
@@ -16,6 +17,8 @@ from vymova.errors import VymovaError
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
+
+_MOST_PER_CHUNK = 16
 
 
 class Executor(Protocol):
@@ -51,6 +54,15 @@ def workers(jobs: int | None = None) -> Iterator[Executor]:
             yield ordered_map if count > 1 else map
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def in_chunks(
+    run: Executor, function: Callable[[Item], Output], items: Sequence[Item]
+) -> Iterator[Output]:
+    """`run` for items so quick that handing each to a worker by itself would cost too much."""
+    size = min(_MOST_PER_CHUNK, len(items) // 32 + 1)
+    chunks = (items[first : first + size] for first in range(0, len(items), size))
+    return itertools.chain.from_iterable(run(lambda chunk: list(map(function, chunk)), chunks))
 
 
 def usable_cores() -> int:

@@ -138,3 +138,9 @@ def test_a_row_with_no_split_is_never_trained_on(read):
     corpus = read(SPLITS + "4.wav,d,\n", default_split="train")
     assert texts(corpus) == ["a"]
     assert "line 5: the row has no split" in str(corpus.problems[0])
+
+
+def test_utterances_of_another_split_are_not_called_missing():
+    given = [Utterance("one", "one.wav", "yes", split="dev")]
+    with pytest.raises(VymovaError, match=r"no utterance has the split 'test'.*'dev'"):
+        read_corpus(given, default_split="test")

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from vymova.corpus.folder import AUDIO_SUFFIXES, read_folder, read_recording
 from vymova.corpus.manifest import read_manifest
 from vymova.corpus.utterance import Corpus, Utterance
-from vymova.errors import Problem, VymovaError
+from vymova.errors import Problem, VymovaError, suggest
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = PathLike | Iterable[PathLike | Utterance]
@@ -56,6 +56,9 @@ def read_corpus(
                 cause = f"its id '{each.id}' is also that of {first.where}"
                 problems.append(Problem(each.where, cause, "Rename or remove one of them"))
     if not utterances and not problems:
+        if others := {item.split or "" for item in items if isinstance(item, Utterance)}:
+            fix = f"Give split. {suggest(splits[0], others)}"
+            raise VymovaError("the corpus", f"no utterance has the split '{splits[0]}'", fix)
         raise VymovaError(
             ", ".join(map(str, paths)) or "the corpus", "it has no recordings", _LAYOUTS
         )

@@ -18,6 +18,7 @@ from vymova.features.audio import Sound
 from vymova.features.spectrum import BANDS, Spectrum, spectrum
 from vymova.jit import kernel
 
+ENERGY = 0
 STATICS = 13
 DIMENSIONS = 3 * STATICS
 _MEAN_PRIOR_FRAMES = 200

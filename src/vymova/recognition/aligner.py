@@ -9,7 +9,7 @@ from vymova.corpus.reading import PathLike, Source, read_corpus
 from vymova.errors import Problem, VymovaError, counted
 from vymova.features.audio import Sound
 from vymova.features.front_end import Features
-from vymova.features.spectrum import Spectrum
+from vymova.features.spectrum import FRAME_RATE, Spectrum
 from vymova.language.inventory import flatten
 from vymova.language.spelling import tokens
 from vymova.language.word_automaton import word_chain
@@ -52,7 +52,7 @@ class Aligner:
         graph = search_graph(model.units, _SETTINGS, word_chain(len(said)), pronunciations)
         lattice = decode(graph, _PRUNING, lambda: score_blocks(model, features))
         if lattice is None:
-            raise too_short(sound.name, sound.seconds, len(said))
+            raise too_short(sound.name, len(features.values), len(said))
         words = tuple(
             timed_word(spelling, span, None, model.unit_names, sound)
             for (spelling, _), span in zip(said, lattice.best_words(), strict=True)
@@ -78,9 +78,10 @@ def check_speech(where: str, features: Features | Spectrum, words: int) -> None:
         raise VymovaError(where, "the recording is all silence", "Record it again")
 
 
-def too_short(where: str, seconds: float, words: int) -> VymovaError:
+def too_short(where: str, frames: int, words: int) -> VymovaError:
     return VymovaError(
         where,
-        f"{seconds:.2f} s is too short for its transcript of {counted(words, 'word')}",
+        f"{frames / FRAME_RATE:.2f} s of sound is too short for its transcript "
+        f"of {counted(words, 'word')}",
         "Check that the recording is whole and that the transcript is its own",
     )

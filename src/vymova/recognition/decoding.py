@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 MOST_INSTANCES = 2000
 _BLOCK_FRAMES = 1024
 _SPEECH_IN_BLANK = -40.0  # the score of any state but a pause's in digital silence
-_WIDENINGS = (1, 3, 100)
+_WIDENINGS = (1, 3, 10, 100)
 
 
 def search_graph(
@@ -63,19 +63,23 @@ def score_blocks(model: Model, features: Features) -> Iterator[Floats]:
 
 
 def decode(
-    graph: Graph, pruning: Pruning, blocks: Callable[[], Iterable[Floats]]
+    graph: Graph, pruning: Pruning, blocks: Callable[[], Iterable[Floats]], sentences: int = 1
 ) -> Lattice | None:
-    """Search, and widen the beam if no whole sentence survives it. `None` if none fits at all."""
+    """Search, and widen the beam until that many `sentences` survive it.
+
+    `None` if no sentence fits at all.
+    """
     for factor in _WIDENINGS:
-        wider = Pruning(
-            factor * pruning.beam, factor * pruning.most_instances, pruning.lattice_beam
-        )
-        decoder = Decoder(graph, wider)
+        beam = factor * pruning.beam
+        # Rivals are dear to keep in a very wide beam, so only a list of sentences has them.
+        kept = pruning.lattice_beam if sentences == 1 else beam
+        decoder = Decoder(graph, Pruning(beam, factor * pruning.most_instances, kept))
         for scores in blocks():
             decoder.advance(scores)
-        if lattice := decoder.lattice():
-            return lattice
-    return None
+        lattice = decoder.lattice()
+        if lattice and (sentences == 1 or len(lattice.best_sentences(sentences)) == sentences):
+            break
+    return lattice
 
 
 def timed_word(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -19,13 +18,11 @@ from vymova.corpus.reading import PathLike
 from vymova.corpus.utterance import Corpus, Utterance
 from vymova.errors import Problem, VymovaError
 from vymova.features.audio import Sound, read_sound, sound_from_array
-from vymova.parallel import Executor, workers
+from vymova.parallel import Executor, in_chunks, workers
 from vymova.progress import track
 
 Audio: TypeAlias = PathLike | ArrayLike
 Output = TypeVar("Output")
-
-_MOST_PER_TASK = 16
 
 
 def open_audio(audio: Audio, sample_rate: int | None) -> tuple[str, Sound]:
@@ -65,10 +62,7 @@ def each_sound(
         except VymovaError as error:
             return error.problem
 
-    size = min(_MOST_PER_TASK, len(utterances) // 32 + 1)
-    tasks = (utterances[first : first + size] for first in range(0, len(utterances), size))
-    done = run(lambda task: [attempt(each) for each in task], tasks)
-    return track(itertools.chain.from_iterable(done), description, len(utterances))
+    return track(in_chunks(run, attempt, utterances), description, len(utterances))
 
 
 def through_corpus(

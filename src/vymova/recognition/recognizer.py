@@ -86,9 +86,8 @@ class Recognizer:
         features = hear(model, sound)
         if features.blank.all():
             return Result(name, "", 0.0, (), (Alternative("", 0.0),), sound.start, sound.end)
-        beam = model.search.beam * (1 if nbest == 1 else 2)
-        pruning = Pruning(beam, MOST_INSTANCES, _LATTICE_BEAM if nbest == 1 else beam)
-        lattice = decode(self._graph, pruning, lambda: score_blocks(model, features))
+        pruning = Pruning(model.search.beam, MOST_INSTANCES, _LATTICE_BEAM)
+        lattice = decode(self._graph, pruning, lambda: score_blocks(model, features), nbest)
         if lattice is None:
             raise VymovaError(
                 sound.name,

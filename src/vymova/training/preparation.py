@@ -7,6 +7,8 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from vymova.corpus.reading import PathLike
 from vymova.corpus.utterance import Corpus, Utterance
 from vymova.errors import Problem, VymovaError
@@ -100,8 +102,8 @@ def _clip(
             f"it was recorded at {sound.rate} Hz, too narrow a band for a {rate} Hz model",
             f"To train on it too, put sample_rate = {own_rate} in a recipe file",
         )
-    if len(heard.blank) - heard.blank.sum() < fewest_frames(words, recipe):
-        raise too_short(each.where, sound.seconds, len(words))
+    if (frames := int(np.count_nonzero(~heard.blank))) < fewest_frames(words, recipe):
+        raise too_short(each.where, frames, len(words))
     return Clip(each, tuple(words), sound.seconds, sound.rate, rate or own_rate, heard)
 
 

@@ -15,7 +15,7 @@ from vymova.training.units import Acoustics, shorten_brief_units, split_by_place
 _FIRST_PASSES = 6
 _FIRST_EXAMPLES_PER_UNIT = 60
 _PASSES_PER_SHAPE = 2
-_MIXTURE_PASSES = 2
+_MIXTURE_PASSES = 3
 _DOUBLINGS_PER_FULL_PASS = 2
 _LAST_PASSES = 1
 

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 
 import msgspec
-import numpy as np
 
-from vymova.arrays import Floats
 from vymova.corpus.reading import PathLike, Source, read_corpus
 from vymova.errors import VymovaError
 from vymova.features.front_end import FrontEnd
 from vymova.language.inventory import Inventory
 from vymova.language.lexicon import Lexicon
-from vymova.parallel import Executor, workers
+from vymova.parallel import Executor, in_chunks, workers
 from vymova.recognition.model import Model
 from vymova.recognition.settings import SearchSettings, TrainingSummary
 from vymova.training import schedule
@@ -32,7 +29,7 @@ from vymova.training.units import (
 
 _log = logging.getLogger(__name__)
 
-_CLIPS_FOR_FIRST_VALUES = 300
+_CLIPS_FOR_FIRST_VALUES = 100
 
 
 def train(
@@ -95,15 +92,14 @@ def _train(
         values = features.values[~features.blank] if features.blank.any() else features.values
         return Example(tuple(coded[word] for word in clip.words), values)
 
-    examples = [example(each) for each in clips]
+    examples = list(in_chunks(run, example, clips))
     borrowed = set() if dev else set(choose_dev(clips))
     dev = limit_dev(dev or [clips[index] for index in sorted(borrowed)])
     kept = [examples[index] for index in shuffled(clips) if index not in borrowed]
 
     spoken = ((each.words, int(each.spectrum.speech.sum())) for each in clips)
-    acoustics = first_acoustics(
-        unit_shapes(names, recipe, spoken), *_quiet_and_loud(clips, examples)
-    )
+    sample = [each.values for each in kept[:_CLIPS_FOR_FIRST_VALUES]]
+    acoustics = first_acoustics(unit_shapes(names, recipe, spoken), sample)
     trainer = schedule.fit(acoustics, kept, recipe, run)
 
     def model(search: SearchSettings, dev_errors: int) -> Model:
@@ -126,14 +122,3 @@ def _train(
         tuned = tune(model(*tuned), heard, run)
     schedule.finish(trainer, [examples[index] for index in sorted(borrowed)])
     return model(*tuned)
-
-
-def _quiet_and_loud(clips: Sequence[Clip], examples: Sequence[Example]) -> tuple[Floats, Floats]:
-    quiet, loud = [], []
-    for index in shuffled(clips)[:_CLIPS_FOR_FIRST_VALUES]:
-        values = examples[index].values
-        energy = values[:, 0]
-        low, high = np.quantile(energy, [0.05, 0.95])
-        quiet.append(values[energy <= low + 0.2 * (high - low)])
-        loud.append(values[energy >= low + 0.3 * (high - low)])
-    return np.concatenate(quiet), np.concatenate(loud)

@@ -14,6 +14,7 @@ from vymova.acoustic.streams import Stream
 from vymova.arrays import Doubles, Floats, ints, members
 from vymova.automata.automaton import Automaton
 from vymova.automata.unit_table import PAUSE, PLACES, UnitTable, place_in_word, unit_table
+from vymova.features.front_end import ENERGY
 from vymova.language.inventory import Coded
 from vymova.language.lexicon import PAUSE_NAME, Entry
 from vymova.training.recipe import Recipe
@@ -23,7 +24,7 @@ _PAUSE_STATES = 5
 _FRAMES_PER_WORD_STATE = 3
 _MOST_WORD_STATES = 30
 _BRIEF_FRAMES = 6.0
-_LEAST_IN_PLACE = 15
+_LEAST_IN_PLACE = 8
 
 
 @dataclass(frozen=True)
@@ -75,14 +76,18 @@ def _word_lengths(spoken: Iterable[tuple[Sequence[Entry], int]]) -> dict[str, fl
     return {name: float(np.median(each)) for name, each in shares.items()}
 
 
-def first_acoustics(units: UnitTable, quiet: Floats, loud: Floats) -> Acoustics:
+def first_acoustics(units: UnitTable, recordings: Sequence[Floats]) -> Acoustics:
     """The pause starts from quiet frames and all else from loud ones.
 
     With one start for both, long silences end up inside the first and last words.
     """
+    frames = np.concatenate(recordings)
+    loudness = np.concatenate([_loudness(each[:, ENERGY]) for each in recordings])
+    quiet, loud = frames[loudness <= 0.2], frames[loudness >= 0.3]
+    loud = loud if len(loud) else frames
     columns = int(units.automata.columns.max()) + 1
     is_pause = np.arange(columns)[:, None] < _PAUSE_STATES
-    spread = np.maximum(np.concatenate((quiet, loud)).var(axis=0), 1e-3)
+    spread = np.maximum(frames.var(axis=0), 1e-3)
     mixtures = Mixtures(
         ints(np.arange(columns + 1)),
         np.ones(columns, np.float32),
@@ -90,6 +95,13 @@ def first_acoustics(units: UnitTable, quiet: Floats, loud: Floats) -> Acoustics:
         np.maximum(np.where(is_pause, quiet.var(axis=0), loud.var(axis=0)), 0.1 * spread),
     )
     return Acoustics((Stream("sound", ints(np.arange(loud.shape[1])), mixtures),), units)
+
+
+def _loudness(energy: Floats) -> Floats:
+    """From about 0 in a recording's quietest frames to about 1 in its loudest."""
+    low, high = np.sort(energy)[[len(energy) // 20, -1 - len(energy) // 20]]
+    scaled: Floats = (energy - low) / max(high - low, 1e-6)
+    return scaled
 
 
 def split_by_place(
