@@ -15,9 +15,9 @@ from vymova.language.spelling import tokens
 from vymova.language.word_automaton import word_chain
 from vymova.recognition import vocabulary
 from vymova.recognition.decoding import (
-    MOST_INSTANCES,
     decode,
     hear,
+    pruning_for,
     score_blocks,
     search_graph,
     timed_word,
@@ -25,7 +25,6 @@ from vymova.recognition.decoding import (
 from vymova.recognition.inputs import through_corpus
 from vymova.recognition.settings import SearchSettings
 from vymova.results import Result
-from vymova.search.beam import Pruning
 
 if TYPE_CHECKING:
     from vymova.recognition.model import Model
@@ -35,7 +34,7 @@ PAUSE_PENALTY = 2.0
 _SETTINGS = SearchSettings(
     word_penalty=0.0, pause_penalty=PAUSE_PENALTY, language_weight=1.0, transition_weight=1.0
 )
-_PRUNING = Pruning(beam=1000.0, most_instances=MOST_INSTANCES, lattice_beam=0.0)
+_BEAM = 1000.0
 
 
 class Aligner:
@@ -50,7 +49,7 @@ class Aligner:
         check_speech(sound.name, features, len(said))
         pronunciations = flatten(coded for _, coded in said)
         graph = search_graph(model.units, _SETTINGS, word_chain(len(said)), pronunciations)
-        lattice = decode(graph, _PRUNING, lambda: score_blocks(model, features))
+        lattice = decode(graph, pruning_for(graph, _BEAM), lambda: score_blocks(model, features))
         if lattice is None:
             raise too_short(sound.name, len(features.values), len(said))
         words = tuple(

@@ -28,7 +28,7 @@ from vymova.search.lexicon_tree import lexicon_tree
 if TYPE_CHECKING:
     from vymova.recognition.model import Model
 
-MOST_INSTANCES = 2000
+_MOST_INSTANCES = 2000
 _BLOCK_FRAMES = 1024
 _SPEECH_IN_BLANK = -40.0  # the score of any state but a pause's in digital silence
 _WIDENINGS = (1, 3, 10, 100)
@@ -43,6 +43,12 @@ def search_graph(
     )
     tree = lexicon_tree(words, said, settings.language_weight)
     return join(words, tree, units._replace(automata=transitions))
+
+
+def pruning_for(graph: Graph, beam: float, lattice_beam: float = 0.0) -> Pruning:
+    """A path pays for a word as it starts it, and must not be dropped for that alone."""
+    weights = np.sort(graph.words.weights[graph.words.words != PAUSE])
+    return Pruning(beam + max(0.0, -weights[len(weights) // 2]), _MOST_INSTANCES, lattice_beam)
 
 
 def hear(model: Model, sound: Sound) -> Features:

@@ -12,16 +12,15 @@ from vymova.features.audio import Sound
 from vymova.language.word_automaton import or_silence
 from vymova.recognition import vocabulary
 from vymova.recognition.decoding import (
-    MOST_INSTANCES,
     decode,
     hear,
+    pruning_for,
     score_blocks,
     search_graph,
     timed_word,
 )
 from vymova.recognition.inputs import Audio, open_audio, through_corpus
 from vymova.results import Alternative, Result
-from vymova.search.beam import Pruning
 
 if TYPE_CHECKING:
     from vymova.recognition.model import Model
@@ -54,6 +53,9 @@ class Recognizer:
         self._model = model
         self._spellings = words.spellings
         self._graph = search_graph(model.units, model.search, automaton, words.pronunciations)
+        # The beam was tuned in a loop, where a path that lost its way can take another word.
+        beam = model.search.beam * (1 if grammar is None and not isolated else 2)
+        self._pruning = pruning_for(self._graph, beam, _LATTICE_BEAM)
 
     def recognize(self, audio: Audio, sample_rate: int | None = None, *, nbest: int = 1) -> Result:
         """The words in a file, or in samples (or samples × channels) at `sample_rate`.
@@ -86,8 +88,7 @@ class Recognizer:
         features = hear(model, sound)
         if features.blank.all():
             return Result(name, "", 0.0, (), (Alternative("", 0.0),), sound.start, sound.end)
-        pruning = Pruning(model.search.beam, MOST_INSTANCES, _LATTICE_BEAM)
-        lattice = decode(self._graph, pruning, lambda: score_blocks(model, features), nbest)
+        lattice = decode(self._graph, self._pruning, lambda: score_blocks(model, features), nbest)
         if lattice is None:
             raise VymovaError(
                 sound.name,

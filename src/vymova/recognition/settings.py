@@ -13,7 +13,8 @@ class SearchSettings(msgspec.Struct, frozen=True):
     language_weight: float = 8.0
     """Multiplies the log probabilities of words, pronunciations and grammar choices."""
     transition_weight: float = 3.0
-    beam: float = 140.0
+    beam: float = 210.0
+    """How far a path may fall behind the best one, beyond the usual cost of starting a word."""
 
 
 class TrainingSummary(msgspec.Struct, frozen=True):

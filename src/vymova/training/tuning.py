@@ -2,28 +2,27 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import msgspec
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
+from vymova.arrays import Floats
 from vymova.features.front_end import Features
 from vymova.language.lexicon import Entry, Lexicon
 from vymova.language.spelling import fold
-from vymova.parallel import Executor
+from vymova.parallel import Executor, in_chunks
 from vymova.progress import track
-from vymova.recognition.decoding import MOST_INSTANCES, decode, score_blocks, search_graph
+from vymova.recognition.decoding import decode, pruning_for, score_blocks, search_graph
 from vymova.recognition.model import Model
 from vymova.recognition.settings import SearchSettings
 from vymova.recognition.vocabulary import free_vocabulary
-from vymova.search.beam import Pruning
-from vymova.search.graph import Graph
 from vymova.training.preparation import Clip
 from vymova.training.units import unit_names
 
@@ -32,7 +31,9 @@ _MOST_DEV_SECONDS = 240.0
 _FEWEST_DEV_CLIPS = 5
 _SPEAKERS_FOR_WHOLE_VOICES = 20
 _MOST_WORDS = 300
-_BEAM = 130.0
+_NARROWER_BEAMS = (140.0, 95.0)
+_HARMLESS_SHARE = 0.015
+_DOUBT = 2  # words
 _CANDIDATES = {
     "word_penalty": (-10.0, 10.0, 30.0, 50.0, 80.0),
     "transition_weight": (1.5, 3.0, 6.0),
@@ -79,28 +80,38 @@ def tune(
     heard_as = [fold(each) for each in words.spellings]
     said = [[fold(word.spelling) for word in each] for each, _ in dev]
     scored = list(run(lambda each: list(score_blocks(model, each[1])), dev))
-    pruning = Pruning(_BEAM, MOST_INSTANCES, 0.0)
 
-    def wrong(graphs: list[Graph], clip: int) -> list[int]:
-        lattices = (decode(graph, pruning, lambda: scored[clip]) for graph in graphs)
-        spans = (each.best_words() if each else [] for each in lattices)
-        heard = ([heard_as[span.label] for span in each] for each in spans)
-        return [Levenshtein.distance(said[clip], each) for each in heard]
+    @functools.cache
+    def heard(settings: SearchSettings) -> list[list[str]]:
+        graph = search_graph(model.units, settings, words.automaton, words.pronunciations)
+        pruning = pruning_for(graph, settings.beam)
 
-    best = model.search
-    measured: dict[SearchSettings, int] = {}
+        def best_words(blocks: list[Floats]) -> list[str]:
+            lattice = decode(graph, pruning, lambda: blocks)
+            return [heard_as[span.label] for span in (lattice.best_words() if lattice else [])]
+
+        return list(in_chunks(run, best_words, scored))
+
+    # A narrower beam is quicker, and is taken where enough words show that it changes little.
+    beam = model.search.beam
+    allowed = _HARMLESS_SHARE * sum(map(len, said)) - _DOUBT
+    for narrower in _NARROWER_BEAMS:
+        trial = msgspec.structs.replace(model.search, beam=narrower)
+        if allowed < 0 or _distance(heard(model.search), heard(trial)) > allowed:
+            break
+        beam = narrower
+
+    best = msgspec.structs.replace(model.search, beam=min(beam, _NARROWER_BEAMS[0]))
     for name, values in _CANDIDATES.items():
         options = [msgspec.structs.replace(best, **{name: value}) for value in values]
-        fresh = [each for each in options if each not in measured]
-        graphs = [
-            search_graph(model.units, each, words.automaton, words.pronunciations) for each in fresh
-        ]
-        by_clip = run(partial(wrong, graphs), range(len(dev)))
-        errors = np.sum(list(track(by_clip, f"Tuning the {name.replace('_', ' ')}", len(dev))), 0)
-        measured.update(zip(fresh, errors.tolist(), strict=True))
-        counts = [measured[each] for each in options]
-        best = options[_surest(counts, values.index(getattr(best, name)))]
-    return best, measured[best]
+        tried = track(options, f"Tuning the {name.replace('_', ' ')}", len(options))
+        errors = [_distance(said, heard(each)) for each in tried]
+        best = options[_surest(errors, values.index(getattr(best, name)))]
+    return msgspec.structs.replace(best, beam=beam), _distance(said, heard(best))
+
+
+def _distance(first: list[list[str]], second: list[list[str]]) -> int:
+    return sum(map(Levenshtein.distance, first, second))
 
 
 def _surest(errors: list[int], default: int) -> int:
