@@ -37,6 +37,7 @@ FORMAT = "vymova-model"
 VERSION = 1
 _HEADER = "model.json"
 _PART = re.compile(r"(arrays|lexicon)-[0-9a-f]{16}\.(safetensors|json)")
+_DAMAGE = (OSError, ValueError, LookupError, msgspec.DecodeError, safetensors.SafetensorError)
 _MIXTURE_ARRAYS = ("first_gaussian", "weights", "means", "variances")
 
 
@@ -113,7 +114,7 @@ def load(folder: PathLike) -> Model:
         model = _model(header, arrays, lexicon)
         if flaw := find_flaw(model):
             raise ValueError(flaw)
-    except (OSError, ValueError, LookupError, safetensors.SafetensorError) as error:
+    except _DAMAGE as error:
         raise VymovaError(
             folder, f"the model is damaged ({error})", "Copy it again, or train it again"
         ) from None
@@ -123,7 +124,7 @@ def load(folder: PathLike) -> Model:
 def _version(folder: Path) -> int | None:
     try:
         identity = msgspec.json.decode((folder / _HEADER).read_bytes(), type=_Identity)
-    except (OSError, ValueError, RecursionError):
+    except (OSError, ValueError, RecursionError, msgspec.DecodeError):
         return None
     return identity.version if identity.format == FORMAT else None
 
