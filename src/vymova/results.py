@@ -6,10 +6,9 @@ import json
 import os
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from pathlib import Path
 
 from vymova.errors import VymovaError, suggest
-from vymova.formats.files import write_whole
+from vymova.formats.files import as_path, write_whole
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ class Result:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the result in the format that the suffix names, replacing any file there."""
-        file = Path(path)
+        file = as_path(path)
         write_whole(file, self.format(file.suffix[1:].lower()).encode())
 
 

@@ -112,3 +112,10 @@ def test_a_word_list_borrows_its_pronunciations(lexicon, tmp_path):
     listed, unknown = read_lexicon(tmp_path / "list.txt", lexicon)
     assert [(x.spelling, said(x)) for x in listed.entries.values()] == [("Jump", [("dʒ a m p", 1)])]
     assert unknown == ["zebra"]
+
+
+def test_stress_marks_on_cyrillic_vowels_are_no_letters():
+    assert key("Перетягни\u0301") == "перетягни"
+    assert key("Украї\u0301на") == "україна"
+    assert key("cafe\u0301") == "café"
+    assert key("г\u0301") == "ѓ"

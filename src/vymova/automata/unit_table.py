@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vymova.arrays import Ints, ints
+from vymova.arrays import Ints, ints, members
 from vymova.automata.automaton import NON_EMITTING, Automaton, side_by_side
 
 PAUSE = 0
@@ -31,6 +31,12 @@ class UnitTable(NamedTuple):
     """Left class × unit × right class × place in the word → the number of an automaton."""
     left_class: Ints
     right_class: Ints
+
+    def columns_of(self, unit: int) -> Ints:
+        """The score columns that a unit uses, in any context."""
+        states, _ = members(self.first_state, np.unique(self.choice[:, unit]))
+        columns = self.automata.columns[states]
+        return ints(columns[columns != NON_EMITTING])
 
 
 def unit_table(

@@ -80,9 +80,10 @@ def train(corpus: tuple[Path, ...], out: Path, **settings: Any) -> int:
     Where a manifest has splits, it trains on 'train' and tunes on 'dev'.
     """
     started = time.monotonic()
+    from vymova.formats.files import as_path
     from vymova.recognition.storage import check_destination
 
-    check_destination(out)
+    check_destination(as_path(out))
     model = vymova.train(corpus, **settings)
     model.save(out)
     _say(summaries.training(model.training, out, time.monotonic() - started))

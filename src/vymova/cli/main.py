@@ -6,6 +6,7 @@ import gc
 import io
 import logging
 import os
+import signal
 import sys
 
 from vymova.errors import VymovaError
@@ -25,6 +26,8 @@ def main() -> None:
     gc.set_threshold(200_000)  # importing numba sets off many full collections that free nothing
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    if hasattr(signal, "SIGPIPE"):  # end as other programs do when `head` has read enough
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     logging.getLogger("vymova").addHandler(_StandardError())
 
     try:

@@ -43,6 +43,8 @@ def corpus(report: CorpusReport) -> str:
         "Sample rates": ", ".join(f"{hz} Hz ({n:,})" for hz, n in report.sample_rates.items()),
         "Words": f"{report.words:,} ({report.distinct_words:,} different)",
         "Units": _units(report.unit_kind, list(report.units)),
+        "Rare units": ", ".join(f"{unit} in '{word}'" for unit, word in report.rare_units.items()),
+        "Unknown words": ", ".join(f"{word} ({n:,})" for word, n in report.unknown_words.items()),
         "Problems": f"{len(report.problems):,}" if report.problems else "none",
     }
     return "\n".join([*map(str, report.problems), _table(rows)])

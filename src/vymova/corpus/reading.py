@@ -12,6 +12,7 @@ from vymova.corpus.folder import AUDIO_SUFFIXES, read_folder, read_recording
 from vymova.corpus.manifest import read_manifest
 from vymova.corpus.utterance import Corpus, Utterance
 from vymova.errors import Problem, VymovaError, suggest
+from vymova.formats.files import as_path
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = PathLike | Iterable[PathLike | Utterance]
@@ -35,8 +36,10 @@ def read_corpus(
     """
     chosen = split or default_split
     splits = [chosen.lower(), *also] if chosen else []
-    items = [source] if isinstance(source, str | os.PathLike) else list(source)
-    paths = [Path(item) for item in items if not isinstance(item, Utterance)]
+    items = (
+        [source] if isinstance(source, str) or not isinstance(source, Iterable) else list(source)
+    )
+    paths = [as_path(item) for item in items if not isinstance(item, Utterance)]
     utterances: dict[str, Utterance] = {}
     problems: list[Problem] = []
     for item in items:
@@ -44,13 +47,13 @@ def read_corpus(
             wanted = not splits or item.split is None or item.split in splits
             part = Corpus((item,) if wanted else ())
         else:
-            part = _read_path(Path(item), splits, transcribed, strict=split is not None)
+            part = _read_path(as_path(item), splits, transcribed, strict=split is not None)
         problems += part.problems
         earlier = set(utterances) if len(part.utterances) > 1 else utterances
         for each in part.utterances:
             if each.id in earlier and not isinstance(item, Utterance):
                 # Two sources may each have their own "01".
-                place = Path(item) if Path(item).is_dir() else Path(item).parent
+                place = as_path(item) if as_path(item).is_dir() else as_path(item).parent
                 each = replace(each, id=f"{place.resolve().name}/{each.id}")
             if (first := utterances.setdefault(each.id, each)) is not each:
                 cause = f"its id '{each.id}' is also that of {first.where}"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vymova.errors import Problem
+from vymova.formats.files import as_path
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Utterance:
     end: float | None = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "audio", Path(self.audio))
+        object.__setattr__(self, "audio", as_path(self.audio))
 
     @property
     def where(self) -> str:

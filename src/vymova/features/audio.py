@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from vymova.arrays import Floats
 from vymova.errors import VymovaError
 
 LOWEST_RATE = 4000
+_WRONG_SIZE = re.compile(r"(?:data|SSND) *: (\d+) \(should be (\d+)\)")
+_UNKNOWN_SIZE = 0x7F000000  # programs that write to a pipe claim about 2 or 4 GB
 _MOST_CHANNELS = 64
 _OVERRUN_SECONDS = 0.5  # rounded segment times may end a little past the audio
 
@@ -49,6 +52,9 @@ def read_sound(
     """The sound in a file, or its part from `start` to `end` seconds."""
     with _open(path) as file:
         rate, seconds = file.samplerate, file.frames / file.samplerate
+        if end is None and _is_cut_short(file):
+            cause = f"the file is cut short, and ends after {seconds:.2f} s"
+            raise VymovaError(path, cause, "Copy or export it again")
         if file.frames and (start >= seconds or (end or 0.0) > seconds + _OVERRUN_SECONDS):
             raise VymovaError(
                 name or path,
@@ -91,6 +97,12 @@ def sound_from_array(
     if peak > 0 and not 2.0**-16 <= peak <= 1:  # keeps squares within float32's range
         samples = np.ldexp(samples, -np.frexp(peak)[1])
     return Sound(name, np.ascontiguousarray(samples), round(rate), start)
+
+
+def _is_cut_short(file: soundfile.SoundFile) -> bool:
+    """Whether libsndfile found less sound than the header promised. It reads on regardless."""
+    sizes = _WRONG_SIZE.search(file.extra_info)
+    return sizes is not None and 1.02 * int(sizes[2]) < int(sizes[1]) < _UNKNOWN_SIZE
 
 
 def _open(path: Path) -> soundfile.SoundFile:

@@ -24,6 +24,7 @@ _USABLE_BAND = 0.95  # of the Nyquist frequency: converters and resamplers roll 
 _SPEECH_RANGE = 25 * _DECIBEL
 _FLOOR = 60 * _DECIBEL
 _SHORTEST_GAP = 20  # frames; a shorter digital silence may be the closure of a stop
+_CLICK_FRAMES = 6  # so many loud frames may be a click, and must not set the level
 _BLOCK = 256
 
 
@@ -58,7 +59,8 @@ def spectrum(sound: Sound, rate: int) -> Spectrum:
     energy = values @ np.full(BANDS, 1 / BANDS, np.float32)
     # Resampling leaves faint ripples where there were zeros, hence a ratio.
     blank = _long_runs(energy <= energy.max() * 1e-10)
-    speech = energy >= energy.max() * np.exp(-_SPEECH_RANGE)
+    peak = np.sort(energy)[-1 - min(_CLICK_FRAMES, int((~blank).sum()) // 4)]
+    speech = energy >= peak * np.exp(-_SPEECH_RANGE)
     level = np.exp(np.log(energy[speech] + 1e-30).mean())
     values /= level
     values += np.float32(np.exp(-_FLOOR))

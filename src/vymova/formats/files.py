@@ -15,6 +15,14 @@ PARTIAL_SUFFIX = ".vymova-partial"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251"]
 
 
+def as_path(given: object) -> Path:
+    """A path from a caller, who may have passed something else."""
+    if not isinstance(given, str | os.PathLike):
+        where = f"the {type(given).__name__} given"
+        raise VymovaError(where, "a path is needed here", "Save it to a file, and pass the path")
+    return Path(os.path.expanduser(given))  # noqa: PTH111  (pathlib's fails on "~draft.wav")
+
+
 def read_text(path: Path) -> str:
     """The file's text, with `\\n` line ends."""
     from charset_normalizer import from_bytes

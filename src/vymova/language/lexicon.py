@@ -56,6 +56,11 @@ class Lexicon:
             found = (Pronunciation(units),) if units else ()
         return Entry(spelling, found) if found else None
 
+    def is_pause(self, token: str) -> bool:
+        """Whether the dictionary says that a typed word, such as `<sil>`, is not spoken."""
+        entry = self.look_up(token)
+        return entry is not None and not entry.pronunciations
+
     def entries_for(self, words: list[str], where: object) -> list[Entry]:
         """The entries of typed words that all need one, less those that are pauses."""
         found = [self.look_up(word) for word in words]

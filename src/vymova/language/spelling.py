@@ -7,21 +7,22 @@ import re
 import unicodedata
 
 _ALIKE = str.maketrans({**dict.fromkeys("’ʼ‘`´′", "'"), **dict.fromkeys("‐‑", "-")})
+_STRESS_MARK = re.compile("(?:(?<=[аеєиіоуыэюя])|(?<=[еі]\u0308))\u0301")  # on Cyrillic vowels
 _JOINER = "\u200d"
 _SPOKEN_SIGNS = "#%&@"  # punctuation to Unicode, but words to a reader
-# Dashes and ellipses part words even with no space, as does a comma between letters.
+# Dashes and ellipses separate words even with no space, as does a comma between letters.
 _BETWEEN_WORDS = re.compile(r"[\s\u200b—–…，。、！？]+|--+|\.\.+|(?<=[^\W\d])[,;!?](?=[^\W\d])")
 
 
 @functools.lru_cache(maxsize=1 << 16)
 def fold(word: str) -> str:
-    """`word` without what never tells words apart: case, composition, invisible characters."""
+    """`word` without what never tells words apart: case, composition, stress, the invisible."""
     if word.isascii():
         return word.lower().replace("`", "'")
     visible = "".join(char for char in word if unicodedata.category(char) != "Cf")
     folded = unicodedata.normalize("NFD", visible.translate(_ALIKE)).casefold()
     # Turkish İ folds to an i with a second dot.
-    return unicodedata.normalize("NFC", folded.replace("i\u0307", "i"))
+    return unicodedata.normalize("NFC", _STRESS_MARK.sub("", folded.replace("i\u0307", "i")))
 
 
 def tokens(text: str) -> list[str]:

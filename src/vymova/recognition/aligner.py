@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from vymova.arrays import Floats
 from vymova.corpus.reading import PathLike, Source, read_corpus
 from vymova.errors import Problem, VymovaError, counted
 from vymova.features.audio import Sound
@@ -34,7 +36,10 @@ PAUSE_PENALTY = 2.0
 _SETTINGS = SearchSettings(
     word_penalty=0.0, pause_penalty=PAUSE_PENALTY, language_weight=1.0, transition_weight=1.0
 )
-_BEAM = 1000.0
+_BEAM = 10_000.0  # the right path may have to sit out many seconds of untranscribed speech
+# What an alignment may lose against each frame's best state, for each frame of its words. Right
+# transcripts lose 2 to 6, or about 10 with a voice unlike any in training; wrong ones 15 or more.
+_POOR_FIT = 13.0
 
 
 class Aligner:
@@ -49,12 +54,26 @@ class Aligner:
         check_speech(sound.name, features, len(said))
         pronunciations = flatten(coded for _, coded in said)
         graph = search_graph(model.units, _SETTINGS, word_chain(len(said)), pronunciations)
-        lattice = decode(graph, pruning_for(graph, _BEAM), lambda: score_blocks(model, features))
+        ceilings: dict[int, float] = {}
+
+        def blocks() -> Iterator[Floats]:
+            for index, scores in enumerate(score_blocks(model, features)):
+                ceilings[index] = scores.max(axis=1).sum(dtype=float)
+                yield scores
+
+        lattice = decode(graph, pruning_for(graph, _BEAM), blocks)
         if lattice is None:
             raise too_short(sound.name, len(features.values), len(said))
+        spans = lattice.best_words()
+        word_frames = sum(span.stop - span.start for span in spans)
+        if sum(ceilings.values()) - lattice.score > _POOR_FIT * word_frames:
+            logging.getLogger(__name__).warning(
+                f"{sound.name}: the transcript fits the sound poorly, so its times may be wrong. "
+                "Check that it has all that is said, and nothing else."
+            )
         words = tuple(
             timed_word(spelling, span, None, model.unit_names, sound)
-            for (spelling, _), span in zip(said, lattice.best_words(), strict=True)
+            for (spelling, _), span in zip(said, spans, strict=True)
         )
         spoken = " ".join(each.word for each in words)
         return Result(name, spoken, None, words, (), sound.start, sound.end)

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from vymova.acoustic.streams import score
-from vymova.arrays import Floats, Ints
+from vymova.arrays import Flags, Floats, Ints
 from vymova.automata.unit_table import PAUSE, UnitTable
 from vymova.features.audio import Sound
 from vymova.features.front_end import Features
 from vymova.features.spectrum import FRAME_RATE
+from vymova.jit import kernel
 from vymova.language.inventory import Pronunciations
 from vymova.language.word_automaton import WordAutomaton
 from vymova.recognition.settings import SearchSettings
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 _MOST_INSTANCES = 2000
 _BLOCK_FRAMES = 1024
 _SPEECH_IN_BLANK = -40.0  # the score of any state but a pause's in digital silence
+_NOISE_COST = 20.0  # a frame; at much less, the pause swallows the words of an unfamiliar voice
 _WIDENINGS = (1, 3, 10, 100)
 
 
@@ -62,9 +64,7 @@ def score_blocks(model: Model, features: Features) -> Iterator[Floats]:
     for first in range(0, len(features.values), _BLOCK_FRAMES):
         block = slice(first, first + _BLOCK_FRAMES)
         scores = score(model.streams, features.values[block])
-        if (blank := features.blank[block]).any():
-            scores[blank] = _SPEECH_IN_BLANK
-            scores[np.ix_(blank, _pause_columns(model.units))] = 0.0
+        _favour_pauses(scores, model.pause_columns, features.blank[block], _NOISE_COST)
         yield scores
 
 
@@ -101,11 +101,19 @@ def timed_word(
     return Word(spelling, phones[0].start, phones[-1].end, confidence, phones)
 
 
-def _pause_columns(units: UnitTable) -> Ints:
-    chosen = np.unique(units.choice[:, PAUSE])
-    bounds = zip(units.first_state[chosen], units.first_state[chosen + 1], strict=True)
-    columns: Ints = np.concatenate([units.automata.columns[first:stop] for first, stop in bounds])
-    return columns[columns >= 0]
+@kernel
+def _favour_pauses(scores: Floats, pause_columns: Ints, blank: Flags, cost: float) -> None:
+    """Let a pause take digital silence for nothing, and any other sound at a bounded cost.
+
+    Otherwise a click, unlike all that the pause was trained on, drags the nearest word over itself.
+    """
+    for frame in range(len(scores)):
+        row, best = scores[frame], np.float32(-np.inf)
+        for column in range(len(row)):
+            row[column] = _SPEECH_IN_BLANK if blank[frame] else row[column]
+            best = row[column] if row[column] > best else best
+        for column in pause_columns:
+            row[column] = 0.0 if blank[frame] else max(row[column], best - cost)
 
 
 @functools.cache

@@ -8,11 +8,9 @@ from dataclasses import dataclass
 from rapidfuzz.distance import Levenshtein
 
 from vymova.corpus.reading import Source, read_corpus
-from vymova.corpus.utterance import Utterance
 from vymova.errors import Problem
-from vymova.features.audio import Sound
 from vymova.language.spelling import key, tokens
-from vymova.recognition.inputs import through_corpus
+from vymova.recognition.model import Model
 from vymova.recognition.recognizer import Recognizer
 
 
@@ -38,27 +36,31 @@ class Evaluation:
 
 
 def evaluate(
-    recognizer: Recognizer, corpus: Source, *, split: str | None = None, jobs: int | None = None
+    recognizer: Recognizer | Model,
+    corpus: Source,
+    *,
+    split: str | None = None,
+    jobs: int | None = None,
 ) -> Evaluation:
     """Compare what is recognised with the transcripts, ignoring case and punctuation.
 
-    Where the corpus has splits, `split` defaults to `test`.
+    Where the corpus has splits, `split` defaults to `test`. A model searches a free word loop.
     """
-
-    def compare(each: Utterance, sound: Sound) -> Counter[str]:
-        said = [key(word) for word in tokens(each.text or "") if not recognizer.is_pause(word)]
-        heard = [key(word.word) for word in recognizer.recognize_sound(each.id, sound).words]
-        edits = Counter(edit.tag for edit in Levenshtein.editops(said, heard))
-        return edits + Counter(utterances=1, correct=int(not edits), words=len(said))
-
+    if isinstance(recognizer, Model):
+        recognizer = recognizer.recognizer()
     rows = read_corpus(corpus, split=split, default_split="test")
+    texts = {each.id: each.text or "" for each in rows.utterances}
+    is_pause = recognizer.model.lexicon.is_pause
     total: Counter[str] = Counter()
-    problems = []
-    for outcome in through_corpus(compare, rows, jobs, "Recognising"):
+    problems = list(rows.problems)
+    for outcome in recognizer.recognize_all(rows.utterances, jobs=jobs) if texts else ():
         if isinstance(outcome, Problem):
             problems.append(outcome)
-        else:
-            total += outcome
+            continue
+        said = [key(word) for word in tokens(texts[outcome.id]) if not is_pause(word)]
+        edits = Levenshtein.editops(said, [key(word.word) for word in outcome.words])
+        total.update(edit.tag for edit in edits)
+        total.update(utterances=1, correct=int(not edits), words=len(said))
     return Evaluation(
         utterances=total["utterances"],
         correct_utterances=total["correct"],

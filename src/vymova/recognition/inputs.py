@@ -7,7 +7,6 @@ import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from numbers import Real
-from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 import numpy as np
@@ -18,6 +17,7 @@ from vymova.corpus.reading import PathLike
 from vymova.corpus.utterance import Corpus, Utterance
 from vymova.errors import Problem, VymovaError
 from vymova.features.audio import Sound, read_sound, sound_from_array
+from vymova.formats.files import as_path
 from vymova.parallel import Executor, in_chunks, workers
 from vymova.progress import track
 
@@ -28,7 +28,7 @@ Output = TypeVar("Output")
 def open_audio(audio: Audio, sample_rate: int | None) -> tuple[str, Sound]:
     """An id and the sound, from a path or from samples."""
     if isinstance(audio, str | os.PathLike):
-        return Path(audio).stem, read_sound(Path(audio))
+        return as_path(audio).stem, read_sound(as_path(audio))
     samples = _real_numbers(audio)
     if sample_rate is None:
         raise VymovaError("the array", "its sample rate is not known", "Pass sample_rate")

@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from vymova.acoustic.streams import Stream
-from vymova.automata.unit_table import UnitTable
+from vymova.arrays import Ints
+from vymova.automata.unit_table import PAUSE, UnitTable
 from vymova.corpus.reading import PathLike, Source
 from vymova.errors import Problem
 from vymova.features.front_end import FrontEnd
+from vymova.formats.files import as_path
 from vymova.language.inventory import Inventory
 from vymova.language.lexicon import Lexicon
 from vymova.recognition import aligner
@@ -39,6 +40,10 @@ class Model:
     @cached_property
     def inventory(self) -> Inventory:
         return Inventory(self.unit_names, stand_ins=self.lexicon.kind != "words")
+
+    @cached_property
+    def pause_columns(self) -> Ints:
+        return self.units.columns_of(PAUSE)
 
     def recognizer(
         self,
@@ -85,7 +90,7 @@ class Model:
         """Write the model to a new or empty folder, or over another model."""
         from vymova.recognition.storage import save
 
-        save(self, Path(folder))
+        save(self, as_path(folder))
 
     def info(self) -> dict[str, Any]:
         """What `vymova info` shows, as plain values."""

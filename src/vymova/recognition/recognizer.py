@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vymova.corpus.reading import PathLike, Source, read_corpus
 from vymova.errors import Problem, VymovaError
 from vymova.features.audio import Sound
+from vymova.formats.files import as_path
 from vymova.language.word_automaton import or_silence
 from vymova.recognition import vocabulary
 from vymova.recognition.decoding import (
@@ -45,12 +45,12 @@ class Recognizer:
             raise VymovaError(grammar, "a grammar and 'isolated' exclude each other", "Give one")
         if grammar is not None:
             known = vocabulary.with_additions(model, lexicon)
-            words = vocabulary.grammar_vocabulary(model, known, Path(grammar))
+            words = vocabulary.grammar_vocabulary(model, known, as_path(grammar))
         else:
             known = model.lexicon if lexicon is None else vocabulary.given_lexicon(model, lexicon)
             words = vocabulary.free_vocabulary(model, known, lexicon or "the model", isolated)
         automaton = or_silence(words.automaton) if reject else words.automaton
-        self._model = model
+        self.model = model
         self._spellings = words.spellings
         self._graph = search_graph(model.units, model.search, automaton, words.pronunciations)
         # The beam was tuned in a loop, where a path that lost its way can take another word.
@@ -63,7 +63,7 @@ class Recognizer:
         The result lists up to `nbest` distinct texts as its alternatives.
         """
         _check_nbest(nbest)
-        return self.recognize_sound(*open_audio(audio, sample_rate), nbest)
+        return self._recognize_sound(*open_audio(audio, sample_rate), nbest)
 
     def recognize_all(
         self, inputs: Source, *, split: str | None = None, nbest: int = 1, jobs: int | None = None
@@ -72,19 +72,14 @@ class Recognizer:
         _check_nbest(nbest)
         corpus = read_corpus(inputs, split=split, transcribed=False)
         return through_corpus(
-            lambda each, sound: self.recognize_sound(each.id, sound, nbest),
+            lambda each, sound: self._recognize_sound(each.id, sound, nbest),
             corpus,
             jobs,
             "Recognising",
         )
 
-    def is_pause(self, word: str) -> bool:
-        """Whether the dictionary says that a typed word, such as `<sil>`, is not spoken."""
-        entry = self._model.lexicon.look_up(word)
-        return entry is not None and not entry.pronunciations
-
-    def recognize_sound(self, name: str, sound: Sound, nbest: int = 1) -> Result:
-        model = self._model
+    def _recognize_sound(self, name: str, sound: Sound, nbest: int = 1) -> Result:
+        model = self.model
         features = hear(model, sound)
         if features.blank.all():
             return Result(name, "", 0.0, (), (Alternative("", 0.0),), sound.start, sound.end)

@@ -24,6 +24,7 @@ from vymova.errors import VymovaError
 from vymova.features.front_end import FrontEnd
 from vymova.formats.files import (
     PARTIAL_SUFFIX,
+    as_path,
     check_folder_can_be_written,
     is_clutter,
     write_whole,
@@ -97,10 +98,10 @@ def save(model: Model, folder: Path) -> None:
 
 def load(folder: PathLike) -> Model:
     """Open a model folder. No code in it is ever run."""
-    folder = Path(folder)
+    folder = as_path(folder)
     version = _version(folder)
     if version is None:
-        fix = "Give the folder that 'vymova train --out' wrote"
+        fix = "Give the folder that 'vymova train --out' wrote, before any recordings"
         if folder.is_file():
             raise VymovaError(folder, "this is a file, not a folder", fix)
         cause = f"it has no readable {_HEADER}" if folder.is_dir() else "there is no such folder"

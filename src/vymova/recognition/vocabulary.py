@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import logging
 import math
+import unicodedata
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,8 +15,10 @@ import numpy as np
 from vymova.arrays import Doubles
 from vymova.corpus.reading import PathLike
 from vymova.errors import VymovaError, counted, listing
+from vymova.formats.files import as_path
 from vymova.language.inventory import Coded, Pronunciations, flatten
 from vymova.language.lexicon import Entry, Lexicon, read_lexicon
+from vymova.language.spelling import fold
 from vymova.language.word_automaton import WordAutomaton, one_word, word_loop
 
 if TYPE_CHECKING:
@@ -40,10 +44,9 @@ def free_vocabulary(model: Model, lexicon: Lexicon, where: object, isolated: boo
     usable = [(entry, said) for entry, said in coded if said]
     if lost := [entry for entry, said in coded if not said]:
         units = sorted({unit for each in lost for unit in model.inventory.missing(each)})
-        kind = model.lexicon.kind if len(units) > 1 else model.lexicon.kind[:-1]
         cause = (
             f"{counted(len(lost), 'word')} ({listing(each.spelling for each in lost)}) cannot be "
-            f"recognised, as training never had the {kind} {listing(units)}"
+            f"recognised, as training never had {_named(model, units)}"
         )
         if not usable:
             raise VymovaError(where, cause, f"Use the model's own: {listing(model.unit_names[1:])}")
@@ -81,14 +84,14 @@ def pronounce(
     said = []
     for entry in lexicon.entries_for(words, where):
         if not (coded := model.inventory.code(entry)):
-            raise VymovaError(where, _never_heard(model, entry), "Train on recordings that have it")
+            raise VymovaError(where, _never_heard(model, entry), _how_to_say(model, entry))
         said.append((entry.spelling, coded))
     return said
 
 
 def given_lexicon(model: Model, path: PathLike) -> Lexicon:
     """The dictionary at `path`, or the word list there as the model would pronounce it."""
-    lexicon, unknown = read_lexicon(Path(path), model.lexicon)
+    lexicon, unknown = read_lexicon(as_path(path), model.lexicon)
     if unknown:
         _log.warning(f"{path}: no pronunciation for {listing(unknown)}. {_how_to_add(model)}.")
     return lexicon
@@ -103,8 +106,33 @@ def with_additions(model: Model, path: PathLike | None) -> Lexicon:
 def _never_heard(model: Model, entry: Entry) -> str:
     if model.lexicon.kind == "words":
         return f"training never had the word '{entry.spelling}'"
-    units = listing(model.inventory.missing(entry))
-    return f"training never had the {model.lexicon.kind[:-1]} {units} of '{entry.spelling}'"
+    return (
+        f"training never had {_named(model, model.inventory.missing(entry))} of '{entry.spelling}'"
+    )
+
+
+def _named(model: Model, units: list[str]) -> str:
+    kind = model.lexicon.kind
+    if len(units) > 1:
+        return f"the {kind} {listing(units)}"
+    # A Latin a in a Cyrillic word looks like no mistake.
+    name = (
+        f" ({unicodedata.name(units[0], 'unnamed').lower()})"
+        if kind == "letters" and len(units[0]) == 1
+        else ""
+    )
+    return f"the {kind[:-1]} '{units[0]}'{name}"
+
+
+def _how_to_say(model: Model, entry: Entry) -> str:
+    if entry.spelling.isdigit():
+        return "Write numbers out in words"
+    heard = (word for word, each in model.lexicon.entries.items() if each.heard)
+    if nearest := get_close_matches(fold(entry.spelling), heard, n=1, cutoff=0.75):
+        return (
+            f"Write '{nearest[0]}' if that is what you meant, or train on recordings that have it"
+        )
+    return "Train on recordings that have it"
 
 
 def _how_to_add(model: Model) -> str:

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from vymova.corpus.reading import PathLike
 from vymova.errors import Problem, VymovaError
-from vymova.formats.files import check_folder_can_be_written
-from vymova.recognition.alignment_files import AlignmentFolder, GuardedFolder
+from vymova.formats.files import as_path, check_folder_can_be_written
+from vymova.formats.guarded_folder import GuardedFolder
+from vymova.recognition.alignment_files import AlignmentFolder
 from vymova.recognition.evaluation import Evaluation, evaluate
 from vymova.recognition.settings import TrainingSummary
 from vymova.results import Result
@@ -57,7 +58,7 @@ def demo(folder: PathLike = "vymova-demo", *, jobs: int | None = None) -> DemoRe
 
     `folder` must be new, empty or an earlier demo's. Files added or edited there are kept.
     """
-    started, folder = time.monotonic(), Path(folder)
+    started, folder = time.monotonic(), as_path(folder)
     check_folder_can_be_written(folder)
     if folder.is_dir() and any(folder.iterdir()) and not (folder / _LEDGER).is_file():
         raise VymovaError(

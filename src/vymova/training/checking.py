@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from vymova.corpus.reading import PathLike, Source, read_corpus
 from vymova.errors import Problem
-from vymova.language.lexicon import UnitKind
-from vymova.language.spelling import fold
+from vymova.language.lexicon import Entry, UnitKind
+from vymova.language.spelling import fold, key, tokens
 from vymova.parallel import workers
 from vymova.training.preparation import prepare, starting_lexicon
 from vymova.training.recipe import find_recipe
 from vymova.training.units import unit_names
+
+_RARE = 2
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,10 @@ class CorpusReport:
     distinct_words: int
     unit_kind: UnitKind
     units: tuple[str, ...]
+    rare_units: dict[str, str]
+    """Units that are said only once or twice, often by a slip, each with such a word."""
+    unknown_words: dict[str, int]
+    """Words with no pronunciation and their counts, commonest first."""
     problems: tuple[Problem, ...]
 
 
@@ -42,8 +48,11 @@ def check(
     """Read every recording and transcript of `split`, or of all splits, as training would."""
     plan = find_recipe(recipe)
     known = starting_lexicon(lexicon, plan)
+    rows = read_corpus(corpus, split=split)
+    typed = (word for each in rows.utterances for word in tokens(each.text or ""))
+    unknown = Counter(key(word) for word in typed if not known.look_up(word))
     with workers(jobs) as run:
-        prepared = prepare(read_corpus(corpus, split=split), known, plan, run)
+        prepared = prepare(rows, known, plan, run)
     clips = prepared.clips
     words = [word for each in clips for word in each.words]
     return CorpusReport(
@@ -56,5 +65,15 @@ def check(
         distinct_words=len({fold(word.spelling) for word in words}),
         unit_kind=known.kind,
         units=unit_names(words)[1:],
+        rare_units={} if known.kind == "words" else _rare_units(words),
+        unknown_words=dict(unknown.most_common()),
         problems=tuple(prepared.problems),
     )
+
+
+def _rare_units(words: list[Entry]) -> dict[str, str]:
+    spoken_in = defaultdict(list)
+    for word in words:
+        for unit in {unit for each in word.pronunciations for unit in each.units}:
+            spoken_in[unit].append(word.spelling)
+    return {unit: each[0] for unit, each in sorted(spoken_in.items()) if len(each) <= _RARE}

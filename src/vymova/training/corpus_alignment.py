@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from pathlib import Path
 
 from vymova.corpus.reading import PathLike, Source, read_corpus
+from vymova.formats.files import as_path
 from vymova.parallel import workers
 from vymova.recognition.alignment_files import AlignmentFolder, AlignmentReport
 from vymova.recognition.model import Model
@@ -26,7 +26,7 @@ def align(
     With no `model`, one is first trained on those same utterances. A file that this function did
     not write, or that was edited since, is never replaced.
     """
-    folder = AlignmentFolder(Path(out), format)
+    folder = AlignmentFolder(as_path(out), format)
     if model is not None:
         return folder.write(model.align_all(corpus, split=split, lexicon=lexicon, jobs=jobs))
 
@@ -40,6 +40,6 @@ def align(
         prepared = prepare(read_corpus(corpus, split=split), known, recipe, run)
         if not prepared.clips:
             return folder.write(prepared.problems)
-        model = train_prepared(corpus, prepared, "", known, recipe, run)
+        model = train_prepared(corpus, prepared, None, known, recipe, run)
     aligned = model.align_all([each.utterance for each in prepared.clips], jobs=jobs)
     return folder.write(itertools.chain(prepared.problems, aligned))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from vymova.corpus.utterance import Corpus, Utterance
 from vymova.errors import Problem, VymovaError
 from vymova.features.audio import Sound
 from vymova.features.spectrum import BANDS, FRAME_RATE, Spectrum, spectrum
+from vymova.formats.files import as_path
 from vymova.language.lexicon import Entry, Lexicon, read_lexicon
 from vymova.language.spelling import tokens
 from vymova.parallel import Executor
@@ -47,7 +47,7 @@ def starting_lexicon(path: PathLike | None, recipe: Recipe) -> Lexicon:
     spelled = Lexicon("words" if recipe.whole_words else "letters")
     if path is None:
         return spelled
-    lexicon, _ = read_lexicon(Path(path), spelled)
+    lexicon, _ = read_lexicon(as_path(path), spelled)
     if recipe.whole_words:
         logging.getLogger(__name__).warning(f"{path} is not used, since the units are whole words.")
         return spelled

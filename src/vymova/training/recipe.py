@@ -14,7 +14,7 @@ from vymova.corpus.reading import PathLike
 from vymova.errors import VymovaError, suggest
 from vymova.features.audio import LOWEST_RATE
 from vymova.features.spectrum import FRAME_RATE, HIGHEST_RATE
-from vymova.formats.files import read_text
+from vymova.formats.files import as_path, read_text
 
 _Rate = Annotated[int, Meta(ge=LOWEST_RATE, le=HIGHEST_RATE, multiple_of=FRAME_RATE)]
 _AS_TYPED = str.maketrans("\xa0“”", ' ""')  # undoes a word processor's changes
@@ -45,7 +45,7 @@ def find_recipe(recipe: PathLike) -> Recipe:
     """A built-in recipe by name, or the one in a TOML file."""
     name = os.fspath(recipe)
     if name.lower().endswith(".toml"):
-        return _read_recipe(Path(name))
+        return _read_recipe(as_path(name))
     return _built_in(name, "--recipe")
 
 

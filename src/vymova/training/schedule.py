@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from vymova.parallel import Executor
 from vymova.progress import track
 from vymova.training.baum_welch import BaumWelch
+from vymova.training.first_guess import cut_off_pauses
 from vymova.training.recipe import Recipe
 from vymova.training.shards import Example
 from vymova.training.units import Acoustics, shorten_brief_units, split_by_place
@@ -23,7 +24,7 @@ _LAST_PASSES = 1
 def fit(flat: Acoustics, examples: Sequence[Example], recipe: Recipe, run: Executor) -> BaumWelch:
     """Train on `examples`, which must be in no telling order."""
     # The first passes are the slowest, and single Gaussians need few examples.
-    first = BaumWelch(flat, _enough_of_each_unit(examples), run)
+    first = BaumWelch(flat, cut_off_pauses(list(_enough_of_each_unit(examples))), run)
     _full_passes(first, _FIRST_PASSES, "Finding the units")
     acoustics = first.acoustics
     if not recipe.whole_words:

@@ -17,12 +17,12 @@ from vymova.parallel import Executor, in_chunks, workers
 from vymova.recognition.model import Model
 from vymova.recognition.settings import SearchSettings, TrainingSummary
 from vymova.training import schedule
+from vymova.training.first_guess import first_acoustics
 from vymova.training.preparation import Clip, Prepared, prepare, starting_lexicon
 from vymova.training.recipe import Recipe, find_recipe
 from vymova.training.shards import Example
 from vymova.training.tuning import choose_dev, limit_dev, shuffled, tune
 from vymova.training.units import (
-    first_acoustics,
     unit_names,
     unit_shapes,
 )
@@ -53,20 +53,23 @@ def train(
         prepared = prepare(rows, words, plan, run)
         for problem in prepared.problems:
             _log.warning(f"Set aside: {problem}")
-        dev_split = "" if (split or "").lower() == "dev" else "dev"
+        dev_split = None if (split or "").lower() == "dev" else "dev"
         return train_prepared(corpus, prepared, dev_split, words, plan, run)
 
 
 def train_prepared(
     source: Source,
     prepared: Prepared,
-    dev_split: str,
+    dev_split: str | None,
     lexicon: Lexicon,
     recipe: Recipe,
     run: Executor,
 ) -> Model:
-    clips = [each for each in prepared.clips if each.utterance.split != dev_split]
-    dev = [each for each in prepared.clips if each.utterance.split == dev_split]
+    """With no `dev_split`, every clip is for training."""
+    clips: list[Clip] = []
+    dev: list[Clip] = []
+    for each in prepared.clips:
+        (dev if dev_split and each.utterance.split == dev_split else clips).append(each)
     if not clips:
         raise VymovaError(
             source if isinstance(source, str | os.PathLike) else "the corpus",

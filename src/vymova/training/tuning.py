@@ -16,7 +16,7 @@ from rapidfuzz.distance import Levenshtein
 from vymova.arrays import Floats
 from vymova.features.front_end import Features
 from vymova.language.lexicon import Entry, Lexicon
-from vymova.language.spelling import fold
+from vymova.language.spelling import fold, key
 from vymova.parallel import Executor, in_chunks
 from vymova.progress import track
 from vymova.recognition.decoding import decode, pruning_for, score_blocks, search_graph
@@ -77,8 +77,8 @@ def tune(
 ) -> tuple[SearchSettings, int]:
     """The settings with the fewest word errors in a free loop, and those errors."""
     words = free_vocabulary(model, _dev_lexicon(model, dev), "the dev set", isolated=False)
-    heard_as = [fold(each) for each in words.spellings]
-    said = [[fold(word.spelling) for word in each] for each, _ in dev]
+    heard_as = [key(each) for each in words.spellings]
+    said = [[key(word.spelling) for word in each] for each, _ in dev]
     scored = list(run(lambda each: list(score_blocks(model, each[1])), dev))
 
     @functools.cache

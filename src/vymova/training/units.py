@@ -11,10 +11,9 @@ import numpy as np
 from vymova.acoustic import topology
 from vymova.acoustic.mixtures import Mixtures
 from vymova.acoustic.streams import Stream
-from vymova.arrays import Doubles, Floats, ints, members
+from vymova.arrays import Doubles, ints, members
 from vymova.automata.automaton import Automaton
 from vymova.automata.unit_table import PAUSE, PLACES, UnitTable, place_in_word, unit_table
-from vymova.features.front_end import ENERGY
 from vymova.language.inventory import Coded
 from vymova.language.lexicon import PAUSE_NAME, Entry
 from vymova.training.recipe import Recipe
@@ -74,34 +73,6 @@ def _word_lengths(spoken: Iterable[tuple[Sequence[Entry], int]]) -> dict[str, fl
             name = word.pronunciations[0].units[0]
             shares[name].append(frames * (len(word.spelling) + 2) / letters)
     return {name: float(np.median(each)) for name, each in shares.items()}
-
-
-def first_acoustics(units: UnitTable, recordings: Sequence[Floats]) -> Acoustics:
-    """The pause starts from quiet frames and all else from loud ones.
-
-    With one start for both, long silences end up inside the first and last words.
-    """
-    frames = np.concatenate(recordings)
-    loudness = np.concatenate([_loudness(each[:, ENERGY]) for each in recordings])
-    quiet, loud = frames[loudness <= 0.2], frames[loudness >= 0.3]
-    loud = loud if len(loud) else frames
-    columns = int(units.automata.columns.max()) + 1
-    is_pause = np.arange(columns)[:, None] < _PAUSE_STATES
-    spread = np.maximum(frames.var(axis=0), 1e-3)
-    mixtures = Mixtures(
-        ints(np.arange(columns + 1)),
-        np.ones(columns, np.float32),
-        np.where(is_pause, quiet.mean(axis=0), loud.mean(axis=0)),
-        np.maximum(np.where(is_pause, quiet.var(axis=0), loud.var(axis=0)), 0.1 * spread),
-    )
-    return Acoustics((Stream("sound", ints(np.arange(loud.shape[1])), mixtures),), units)
-
-
-def _loudness(energy: Floats) -> Floats:
-    """From about 0 in a recording's quietest frames to about 1 in its loudest."""
-    low, high = np.sort(energy)[[len(energy) // 20, -1 - len(energy) // 20]]
-    scaled: Floats = (energy - low) / max(high - low, 1e-6)
-    return scaled
 
 
 def split_by_place(
