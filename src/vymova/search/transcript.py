@@ -8,11 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vymova.arrays import Doubles, Ints, ints, members, offsets_of, owners
+from vymova.arrays import Doubles, Ints, ints
 from vymova.automata.automaton import NON_EMITTING, Automaton
 from vymova.automata.unit_table import PAUSE, UnitTable, place_in_word
+from vymova.jit import kernel
 from vymova.language.inventory import PAUSE_WORD, Coded
 
+_LINK = -1  # in place of a unit or an arc, on the way from the start and to the end
 _Step = tuple[int, int, int, int, float]  # from, to, unit, place in the word, log weight
 _Piece = tuple[int, int, int, float]  # from junction, to junction, unit automaton, log weight
 
@@ -24,7 +26,7 @@ class TranscriptGraph:
     shape: Automaton
     """Its weights are those of pronunciations and pauses alone."""
     origins: Ints
-    """The arc of the unit table that each arc copies. -1 marks the links to the two ends."""
+    """The arc of the unit table that each arc copies. -1 marks a link."""
 
     def automaton(self, table: UnitTable) -> Automaton:
         """The graph with the table's present transition weights."""
@@ -53,7 +55,7 @@ def transcript_graph(
         (
             junction[source, left, right_class[unit]],
             junction[target, left_class[unit], right],
-            table.choice[left, unit, right, place],
+            table.choice.item(left, unit, right, place),
             weight,
         )
         for source, target, unit, place, weight in steps
@@ -61,9 +63,9 @@ def transcript_graph(
         for right in rights[target]
     ]
     end = len(junction) + 1
-    links = [(0, junction[0, left_class[PAUSE], right]) for right in rights[0]]
-    links += [(junction[last, left, right_class[PAUSE]], end) for left in lefts[last]]
-    return _splice(pieces, ints(links), end + 1, table)
+    pieces += [(0, junction[0, left_class[PAUSE], right], _LINK, 0.0) for right in rights[0]]
+    pieces += [(junction[last, left, right_class[PAUSE]], end, _LINK, 0.0) for left in lefts[last]]
+    return _splice(pieces, end + 1, table)
 
 
 def _unit_steps(words: Sequence[Sequence[Coded]], pause_weight: float) -> tuple[list[_Step], int]:
@@ -86,36 +88,75 @@ def _unit_steps(words: Sequence[Sequence[Coded]], pause_weight: float) -> tuple[
     return steps, start - 1
 
 
-def _splice(pieces: list[_Piece], links: Ints, junctions: int, table: UnitTable) -> TranscriptGraph:
-    fields: Doubles = np.array(pieces).T
-    entered_from, left_for, chosen = ints(fields[:3])
-    units = table.automata
-    states, first_state = members(table.first_state, chosen)
-    piece = owners(first_state)
-    entries, exits = first_state[:-1], first_state[1:] - 1
-    inner = np.ones(len(states), bool)
-    inner[entries] = inner[exits] = False
-
-    # Each junction is followed by the states that it leads to, so live states form a narrow band.
-    order = np.argsort(np.append(np.arange(junctions), entered_from[piece[inner]]), kind="stable")
-    rank = ints(np.argsort(order))
-    number = np.empty(len(states), np.int32)
-    number[inner] = rank[junctions:]
-    number[entries], number[exits] = rank[entered_from], rank[left_for]
-    columns = np.full((len(rank), units.columns.shape[1]), NON_EMITTING, np.int32)
-    columns[number[inner]] = units.columns[states[inner]]
-
-    arcs, first_arc = members(units.first_arc, states)
-    tail = owners(first_arc)
-    sources = np.append(number[tail], rank[links[:, 0]])
-    targets = np.append(number[tail + units.targets[arcs] - states[tail]], rank[links[:, 1]])
-    weights = np.zeros(len(states))
-    weights[entries] = fields[3]
-    by_source = np.argsort(sources, kind="stable")
+def _splice(pieces: list[_Piece], junctions: int, table: UnitTable) -> TranscriptGraph:
+    pieces.sort()
+    ends, weights = ints([each[:3] for each in pieces]), np.array([each[3] for each in pieces])
+    number = np.empty(junctions, np.int32)
+    states, arcs = _number_junctions(ends, table, number)
     shape = Automaton(
-        columns,
-        offsets_of(np.bincount(sources, minlength=len(rank))),
-        targets[by_source],
-        np.append(weights[tail], np.zeros(len(links)))[by_source],
+        np.full((states, table.automata.columns.shape[1]), NON_EMITTING, np.int32),
+        np.empty(states + 1, np.int32),
+        np.empty(arcs, np.int32),
+        np.zeros(arcs),
     )
-    return TranscriptGraph(shape, ints(np.append(arcs, np.full(len(links), -1))[by_source]))
+    origins = np.empty(arcs, np.int32)
+    _copy_units(ends, weights, table, number, shape, origins)
+    return TranscriptGraph(shape, origins)
+
+
+@kernel
+def _number_junctions(ends: Ints, table: UnitTable, number: Ints) -> tuple[int, int]:
+    """Each junction is followed by the states that it leads to, so live states form a narrow band.
+
+    Gives the counts of states and arcs.
+    """
+    piece = states = arcs = 0
+    for junction in range(len(number)):
+        number[junction], states = states, states + 1
+        while piece < len(ends) and ends[piece, 0] == junction:
+            if ends[piece, 2] == _LINK:
+                arcs += 1
+            else:
+                entry, stop = (
+                    table.first_state[ends[piece, 2]],
+                    table.first_state[ends[piece, 2] + 1],
+                )
+                states += stop - entry - 2
+                arcs += table.automata.first_arc[stop - 1] - table.automata.first_arc[entry]
+            piece += 1
+    return states, arcs
+
+
+@kernel
+def _copy_units(
+    ends: Ints, weights: Doubles, table: UnitTable, number: Ints, shape: Automaton, origins: Ints
+) -> None:
+    """A unit's entry and exit merge with its junctions. Arcs are written in order of source."""
+    units, first_piece, size = table.automata, 0, 0
+    for junction in range(len(number)):
+        shape.first_arc[number[junction]] = size
+        for inner in range(2):
+            piece, before = first_piece, number[junction]
+            while piece < len(ends) and ends[piece, 0] == junction:
+                after, chosen = number[ends[piece, 1]], ends[piece, 2]
+                piece += 1
+                if chosen == _LINK:
+                    if not inner:
+                        shape.targets[size], origins[size], size = after, _LINK, size + 1
+                    continue
+                entry, last = table.first_state[chosen], table.first_state[chosen + 1] - 1
+                for state in range(entry + inner, last if inner else entry + 1):
+                    if inner:
+                        shape.first_arc[before + state - entry] = size
+                        for stream in range(units.columns.shape[1]):
+                            shape.columns[before + state - entry, stream] = units.columns[
+                                state, stream
+                            ]
+                    for arc in range(units.first_arc[state], units.first_arc[state + 1]):
+                        target = units.targets[arc]
+                        shape.targets[size] = after if target == last else before + target - entry
+                        shape.weights[size] = 0.0 if inner else weights[piece - 1]
+                        origins[size], size = arc, size + 1
+                before += last - entry - 1
+        first_piece = piece
+    shape.first_arc[-1] = size

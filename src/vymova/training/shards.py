@@ -29,6 +29,7 @@ Transcript = tuple[tuple[Coded, ...], ...]
 _Item = TypeVar("_Item")
 
 _SHARD_FRAMES = 8000
+_USUAL_SHARDS = 32
 _BATCH_FRAMES = 2000
 
 _BEAM = 300.0
@@ -79,7 +80,10 @@ class Expectation:
 def divide(examples: Iterable[Example]) -> list[list[Example]]:
     """Like transcripts together, in lists of about the same duration."""
     ordered = sorted(examples, key=lambda each: each.words)
-    return list(_filled(ordered, [len(each.values) for each in ordered], _SHARD_FRAMES))
+    lengths = [len(each.values) for each in ordered]
+    # A small corpus has smaller shards, so that it still keeps every worker busy.
+    room = min(max(sum(lengths) // _USUAL_SHARDS, _BATCH_FRAMES), _SHARD_FRAMES)
+    return list(_filled(ordered, lengths, room))
 
 
 def make_shard(examples: list[Example], units: UnitTable) -> Shard:
