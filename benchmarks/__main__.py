@@ -1,6 +1,6 @@
 """Run vymova and its peers on the same work, and print times and error rates as Markdown.
 
-    VYMOVA_DATA=DIR uv run --group benchmarks python -m benchmarks [JOB...]
+    VYMOVA_DATA=DIR ./run --group benchmarks python -m benchmarks [JOB...]
 
 DIR holds the corpora as an4/, fsdd/ and grid/, each with a manifest.tsv. Needs Linux, and
 micromamba, mamba or conda to install Kaldi.

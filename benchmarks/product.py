@@ -12,7 +12,7 @@ from benchmarks.timing import Arguments, Command
 def command(name: str, folder: Path, *arguments: str | Path) -> Command:
     script = Path(sys.executable).with_name("vymova")
     if not script.is_file():
-        raise BenchmarkError(f"{script} is missing; start with `uv run --group benchmarks`")
+        raise BenchmarkError(f"{script} is missing; start with `./run --group benchmarks`")
     return Command(f"vymova-{name}", [script, *arguments], folder)
 
 

@@ -73,5 +73,5 @@ def _digest_of_kernel_sources() -> str:
 @functools.cache
 def _announce_compiling() -> None:
     logging.getLogger(__name__).warning(
-        "Compiling for this computer. It takes a few seconds, on the first run only."
+        "Compiling for this computer. It takes some seconds, on the first run only."
     )
