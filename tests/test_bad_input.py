@@ -160,7 +160,7 @@ def test_a_failed_save_leaves_the_old_model(
     step, successes, fault, model, model_folder, tmp_path, monkeypatch, contents
 ):
     folder = shutil.copytree(model_folder, tmp_path / "model")
-    other = replace(model, front_end=replace(model.front_end, mean=model.front_end.mean + 1))
+    other = replace(model, front_end=replace(model.front_end, means=model.front_end.means + 1))
     calls, real = itertools.count(), getattr(Path, step)
 
     def failing(path, argument):
@@ -175,7 +175,7 @@ def test_a_failed_save_leaves_the_old_model(
         with pytest.raises(vymova.VymovaError if isinstance(fault, OSError) else type(fault)):
             other.save(folder)
     assert contents(folder).items() >= contents(model_folder).items()
-    np.testing.assert_array_equal(vymova.load(folder).front_end.mean, model.front_end.mean)
+    np.testing.assert_array_equal(vymova.load(folder).front_end.means, model.front_end.means)
 
 
 @pytest.mark.parametrize("name", ["thesis.txt", "model.json", "data/01.wav"])

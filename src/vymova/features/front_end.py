@@ -24,6 +24,7 @@ DIMENSIONS = 3 * STATICS
 _MEAN_PRIOR_FRAMES = 200
 _VARIANCE_PRIOR_FRAMES = 300
 _DELTA_REACH = 2
+_SPEECH, _QUIET = range(2)
 
 
 @dataclass(frozen=True)
@@ -38,49 +39,69 @@ class Features:
 
 @dataclass(frozen=True)
 class FrontEnd:
-    """The feature settings of a model: its sample rate, and what its speech looked like."""
+    """The feature settings of a model: its sample rate, and what its recordings looked like."""
 
     rate: int
-    mean: Doubles
-    """Of the `Spectrum` values of speech."""
-    covariance: Doubles
+    means: Doubles
+    """Of the `Spectrum` values: a row for speech, and one for quieter frames."""
+    covariances: Doubles
 
     @classmethod
     def fit(cls, rate: int, spectra: Iterable[Spectrum]) -> FrontEnd:
-        count, total, products = 0, np.zeros(BANDS), np.zeros((BANDS, BANDS))
+        counts, totals, products = (
+            np.zeros((2, 1)),
+            np.zeros((2, BANDS)),
+            np.zeros((2, BANDS, BANDS)),
+        )
         for each in spectra:
-            speech = each.values[each.speech].astype(np.float64)
-            count += len(speech)
-            total += speech.sum(axis=0)
-            products += speech.T @ speech
-        mean = total / count
+            for kind, chosen in enumerate(_kinds_of_frame(each)):
+                frames = each.values[chosen].astype(np.float64)
+                counts[kind] += len(frames)
+                totals[kind] += frames.sum(axis=0)
+                products[kind] += frames.T @ frames
+        if not counts[_QUIET].any():
+            for sums in (counts, totals, products):
+                sums[_QUIET] = sums[_SPEECH]
+        means = totals / counts
+        covariances = products / counts[:, None] - means[:, None] * means[..., None]
         # The ridge keeps constant features, such as a pure tone's, invertible.
-        return cls(rate, mean, products / count - np.outer(mean, mean) + 1e-3 * np.eye(BANDS))
+        return cls(rate, means, covariances + 1e-3 * np.eye(BANDS))
 
     def features(self, sound: Sound) -> Features:
         return self.normalised(spectrum(sound, self.rate))
 
     def normalised(self, heard: Spectrum) -> Features:
-        centred = heard.values - self.mean.astype(np.float32)
-        if heard.heard_bands < BANDS:
-            centred = self._with_high_bands(centred[:, : heard.heard_bands])
+        narrow = heard.heard_bands < BANDS
+        bands = self._with_high_bands(heard) if narrow else heard.values
+        centred = bands - self.means[_SPEECH].astype(np.float32)
         values = np.empty((len(centred), DIMENSIONS), np.float32)
         _normalise(centred @ self._to_cepstra, heard.speech, values)
         _add_deltas(values, heard.blank)
-        return Features(values, heard.blank, heard.heard_bands < BANDS)
+        return Features(values, heard.blank, narrow)
 
-    def _with_high_bands(self, low: Floats) -> Floats:
-        """Predict the bands that a narrow-band recording lacks from those that it has."""
-        known = low.shape[1]
-        regression = np.linalg.solve(self.covariance[:known, :known], self.covariance[:known])
-        return low @ regression.astype(np.float32)
+    def _with_high_bands(self, heard: Spectrum) -> Floats:
+        """Predict the bands that a narrow-band recording lacks from those that it has.
+
+        Quiet frames have a regression of their own, or every pause would sound like a hiss.
+        """
+        known = heard.heard_bands
+        bands: Floats = heard.values.copy()
+        kinds = zip(_kinds_of_frame(heard), self.means, self.covariances, strict=True)
+        for chosen, mean, covariance in kinds:
+            slopes = np.linalg.solve(covariance[:known, :known], covariance[:known])
+            bands[chosen] = mean + (bands[chosen, :known] - mean[:known]) @ slopes
+        return bands
 
     @cached_property
     def _to_cepstra(self) -> Floats:
         """The cosine transform, scaled to unit variance in training. Term 0 is the energy."""
         transform = np.cos(np.outer(np.arange(BANDS) + 0.5, np.arange(STATICS)) * np.pi / BANDS)
-        variances = np.diag(transform.T @ self.covariance @ transform)
+        variances = np.diag(transform.T @ self.covariances[_SPEECH] @ transform)
         return (transform / np.sqrt(variances)).astype(np.float32)
+
+
+def _kinds_of_frame(heard: Spectrum) -> tuple[Flags, Flags]:
+    return heard.speech, ~(heard.speech | heard.blank)
 
 
 @kernel

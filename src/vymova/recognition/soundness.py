@@ -26,8 +26,8 @@ def _checks(model: Model) -> Iterator[tuple[str, object]]:
     """Each check may rely on those before it."""
     rate, search = model.front_end.rate, model.search
     yield "sample rate", LOWEST_RATE <= rate <= HIGHEST_RATE and rate % FRAME_RATE == 0
-    yield "feature mean", _finite(model.front_end.mean, BANDS)
-    yield "feature covariance", _finite(model.front_end.covariance, BANDS, BANDS)
+    yield "feature mean", _finite(model.front_end.means, 2, BANDS)
+    yield "feature covariance", _finite(model.front_end.covariances, 2, BANDS, BANDS)
     yield "search settings", min(search.beam, search.language_weight, search.transition_weight) > 0
     for stream in model.streams:
         mixtures, size = stream.mixtures, len(stream.dimensions)

@@ -148,8 +148,8 @@ def _read_part(folder: Path, name: str) -> bytes:
 
 def _arrays(model: Model) -> dict[str, Array]:
     arrays: dict[str, Array] = {
-        "front_end.mean": model.front_end.mean,
-        "front_end.covariance": model.front_end.covariance,
+        "front_end.means": model.front_end.means,
+        "front_end.covariances": model.front_end.covariances,
         **{f"units.{name}": getattr(model.units.automata, name) for name in Automaton._fields},
         **{f"units.{name}": getattr(model.units, name) for name in UnitTable._fields[1:]},
     }
@@ -172,7 +172,7 @@ def _model(header: _Header, arrays: dict[str, Array], lexicon: Lexicon) -> Model
         for index, each in enumerate(header.streams)
     )
     return Model(
-        FrontEnd(header.sample_rate, arrays["front_end.mean"], arrays["front_end.covariance"]),
+        FrontEnd(header.sample_rate, arrays["front_end.means"], arrays["front_end.covariances"]),
         streams,
         UnitTable(automata, *(arrays[f"units.{name}"] for name in UnitTable._fields[1:])),
         header.units,
