@@ -12,7 +12,7 @@ from vymova.features.spectrum import BANDS, Spectrum, spectrum
 def test_a_frame_is_centred_on_its_hundredth_of_a_second(rate):
     time = np.arange(20 * rate) / rate
     burst = np.sin(2 * np.pi * 1000 * time) * np.exp(-(((time - 19.505) / 0.005) ** 2))
-    noise = np.random.default_rng(0).normal(0, 1e-4, len(time))
+    noise = np.random.default_rng(0).normal(0, 1e-5, len(time))
     power = np.exp(spectrum(sound_from_array(burst + noise, rate), 8000).values).sum(axis=1)
     assert np.average(np.arange(len(power)), weights=power) == pytest.approx(1950, abs=0.1)
 

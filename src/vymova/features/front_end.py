@@ -84,8 +84,7 @@ class FrontEnd:
 
         Quiet frames have a regression of their own, or every pause would sound like a hiss.
         """
-        known = heard.heard_bands
-        bands: Floats = heard.values.copy()
+        known, bands = heard.heard_bands, heard.values.copy()
         kinds = zip(_kinds_of_frame(heard), self.means, self.covariances, strict=True)
         for chosen, mean, covariance in kinds:
             slopes = np.linalg.solve(covariance[:known, :known], covariance[:known])
@@ -97,7 +96,7 @@ class FrontEnd:
         """The cosine transform, scaled to unit variance in training. Term 0 is the energy."""
         transform = np.cos(np.outer(np.arange(BANDS) + 0.5, np.arange(STATICS)) * np.pi / BANDS)
         variances = np.diag(transform.T @ self.covariances[_SPEECH] @ transform)
-        return (transform / np.sqrt(variances)).astype(np.float32)
+        return np.asarray(transform / np.sqrt(variances), np.float32)
 
 
 def _kinds_of_frame(heard: Spectrum) -> tuple[Flags, Flags]:
