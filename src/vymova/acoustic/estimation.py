@@ -10,7 +10,7 @@ import numpy as np
 from vymova.acoustic.mixtures import Mixtures, fast_exp, write_terms
 from vymova.acoustic.streams import Stream
 from vymova.arrays import Doubles, Floats, Ints, offsets_of, owners
-from vymova.jit import kernel
+from vymova.jit import helper, kernel
 
 _SMALLEST_SHARE = 1e-3
 _STARVED_FRAMES = 3.0
@@ -27,12 +27,12 @@ class Occupancy(NamedTuple):
     shares: Floats
 
 
-def accumulate(streams: Sequence[Stream], values: Floats, occupancy: Occupancy) -> list[Doubles]:
+def accumulate(streams: Sequence[Stream], values: Floats, occupancy: Occupancy) -> list[Floats]:
     """For each stream, Gaussians × terms: the sums of `[x, x², 1]` weighted by occupancy."""
     statistics, first_column = [], 0
     for stream in streams:
         coefficients = stream.mixtures.coefficients
-        sums = np.zeros(coefficients.shape)
+        sums = np.zeros(coefficients.shape, np.float32)  # precise enough for one shard
         _accumulate(
             coefficients,
             stream.mixtures.first_gaussian,
@@ -41,16 +41,12 @@ def accumulate(streams: Sequence[Stream], values: Floats, occupancy: Occupancy) 
             values,
             occupancy,
             np.empty(coefficients.shape[1], np.float32),
-            np.empty(len(coefficients), np.float32),
+            np.empty(len(coefficients) + 3, np.float32),
             sums,
         )
         statistics.append(sums)
         first_column += len(stream.mixtures)
     return statistics
-
-
-def frames_per_mixture(mixtures: Mixtures, sums: Doubles) -> Doubles:
-    return np.add.reduceat(sums[:, 2 * mixtures.means.shape[1]], mixtures.first_gaussian[:-1])
 
 
 def reestimate(mixtures: Mixtures, sums: Doubles) -> Mixtures:
@@ -113,7 +109,7 @@ def _accumulate(
     occupancy: Occupancy,
     terms: Floats,
     densities: Floats,
-    sums: Doubles,
+    sums: Floats,
 ) -> None:
     expanded = -1
     for entry in range(len(occupancy.frames)):
@@ -123,22 +119,48 @@ def _accumulate(
         if occupancy.frames[entry] != expanded:
             expanded = occupancy.frames[entry]
             write_terms(values[expanded], dimensions, terms)
-        first = first_gaussian[mixture]
-        size = first_gaussian[mixture + 1] - first
-        peak = np.float32(-np.inf)
+        first, stop = first_gaussian[mixture], first_gaussian[mixture + 1]
+        size = stop - first
+        if size > 1:
+            _log_densities(coefficients[first:stop], terms, densities)
+        else:
+            densities[0] = 0.0
+        peak = densities[0]
         for index in range(size):
-            row, density = coefficients[first + index], np.float32(0.0)
-            for term in range(len(terms)):
-                density += row[term] * terms[term]
-            densities[index] = density
-            peak = density if density > peak else peak
+            peak = densities[index] if densities[index] > peak else peak
         total = np.float32(0.0)
         for index in range(size):
             densities[index] = fast_exp(densities[index] - peak)
             total += densities[index]
+        scale = occupancy.shares[entry] / total
         for index in range(size):
-            share = np.float64(occupancy.shares[entry] * densities[index] / total)
+            share = scale * densities[index]
             if share > _SMALLEST_SHARE:
                 row = sums[first + index]
                 for term in range(len(terms)):
                     row[term] += share * terms[term]
+
+
+@helper
+def _log_densities(rows: Floats, terms: Floats, densities: Floats) -> None:
+    """Four rows at a time, which share their loads. `densities` has room for three too many."""
+    last = len(rows) - 1
+    for at in range(0, last + 1, 4):
+        a, b, c, d = (
+            rows[at],
+            rows[min(at + 1, last)],
+            rows[min(at + 2, last)],
+            rows[min(at + 3, last)],
+        )
+        sum_a = sum_b = sum_c = sum_d = np.float32(0.0)
+        for term in range(len(terms)):
+            sum_a += a[term] * terms[term]
+            sum_b += b[term] * terms[term]
+            sum_c += c[term] * terms[term]
+            sum_d += d[term] * terms[term]
+        densities[at], densities[at + 1], densities[at + 2], densities[at + 3] = (
+            sum_a,
+            sum_b,
+            sum_c,
+            sum_d,
+        )

@@ -9,7 +9,7 @@ import numpy as np
 
 from vymova.acoustic.estimation import Occupancy, accumulate, reestimate, split
 from vymova.acoustic.topology import reestimate_transitions
-from vymova.arrays import Doubles, ints
+from vymova.arrays import Floats, ints
 from vymova.parallel import Executor
 from vymova.training.shards import (
     Example,
@@ -52,13 +52,13 @@ class BaumWelch:
         """Re-estimate everything from new posteriors."""
         acoustics = self.acoustics
 
-        def gather(shard: Shard) -> tuple[Expectation, list[Doubles]]:
+        def gather(shard: Shard) -> tuple[Expectation, list[Floats]]:
             found = expect(shard, acoustics)
             return found, accumulate(acoustics.streams, shard.values, found.occupancy)
 
         expectations = []
 
-        def statistics() -> Iterable[list[Doubles]]:
+        def statistics() -> Iterable[list[Floats]]:
             for found, sums in self._run(gather, self._shards):
                 expectations.append(found)
                 yield sums
@@ -94,7 +94,7 @@ class BaumWelch:
         self.acoustics = replace(self.acoustics, streams=tuple(streams))
         return grown
 
-    def _update_mixtures(self, statistics: Iterable[list[Doubles]]) -> None:
+    def _update_mixtures(self, statistics: Iterable[list[Floats]]) -> None:
         streams = self.acoustics.streams
         totals = [np.zeros(each.mixtures.coefficients.shape) for each in streams]
         for shard_sums in statistics:

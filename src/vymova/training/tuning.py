@@ -6,7 +6,7 @@ import functools
 import math
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import msgspec
@@ -31,7 +31,7 @@ _MOST_DEV_SECONDS = 240.0
 _FEWEST_DEV_CLIPS = 5
 _SPEAKERS_FOR_WHOLE_VOICES = 20
 _MOST_WORDS = 300
-_NARROWER_BEAMS = (140.0, 95.0)
+_NARROWER_BEAMS = (95.0, 140.0)
 _HARMLESS_SHARE = 0.015
 _DOUBT = 2  # words
 _CANDIDATES = {
@@ -93,31 +93,42 @@ def tune(
         return list(in_chunks(run, best_words, scored))
 
     # A narrower beam is quicker, and is taken where enough words show that it changes little.
-    beam = model.search.beam
     allowed = _HARMLESS_SHARE * sum(map(len, said)) - _DOUBT
-    for narrower in _NARROWER_BEAMS:
-        trial = msgspec.structs.replace(model.search, beam=narrower)
-        if allowed < 0 or _distance(heard(model.search), heard(trial)) > allowed:
-            break
-        beam = narrower
+    harmless = (
+        beam
+        for beam in _NARROWER_BEAMS
+        if allowed >= 0
+        and _distance(heard(model.search), heard(_with(model.search, "beam", beam))) <= allowed
+    )
+    beam = next(harmless, model.search.beam)
 
-    best = msgspec.structs.replace(model.search, beam=min(beam, _NARROWER_BEAMS[0]))
-    for name, values in _CANDIDATES.items():
-        options = [msgspec.structs.replace(best, **{name: value}) for value in values]
-        tried = track(options, f"Tuning the {name.replace('_', ' ')}", len(options))
-        errors = [_distance(said, heard(each)) for each in tried]
-        best = options[_surest(errors, values.index(getattr(best, name)))]
-    return msgspec.structs.replace(best, beam=beam), _distance(said, heard(best))
+    best = _with(model.search, "beam", min(beam, _NARROWER_BEAMS[-1]))
+    for name, values in track(_CANDIDATES.items(), "Tuning the search", len(_CANDIDATES)):
+        options = [_with(best, name, value) for value in values]
+        best = _descend(options, best, lambda each: _distance(said, heard(each)))
+    return _with(best, "beam", beam), _distance(said, heard(best))
+
+
+def _with(settings: SearchSettings, name: str, value: float) -> SearchSettings:
+    return msgspec.structs.replace(settings, **{name: value})
 
 
 def _distance(first: list[list[str]], second: list[list[str]]) -> int:
     return sum(map(Levenshtein.distance, first, second))
 
 
-def _surest(errors: list[int], default: int) -> int:
-    """The best option, where each step from the default must pay for itself against chance."""
-    step_cost = 0.25 * math.sqrt(min(errors) + 1)
-    return min(range(len(errors)), key=lambda at: errors[at] + step_cost * abs(at - default))
+def _descend(
+    options: list[SearchSettings], start: SearchSettings, errors: Callable[[SearchSettings], int]
+) -> SearchSettings:
+    """Step along `options` from `start` while each step saves more errors than chance would."""
+    at = options.index(start)
+    while (now := errors(options[at])) > 0:
+        nearby = [each for each in (at - 1, at + 1) if 0 <= each < len(options)]
+        better = min(nearby, key=lambda each: errors(options[each]))
+        if now - errors(options[better]) <= 0.25 * math.sqrt(now):
+            break
+        at = better
+    return options[at]
 
 
 def _dev_lexicon(model: Model, dev: Sequence[tuple[Sequence[Entry], Features]]) -> Lexicon:
