@@ -118,4 +118,7 @@ def test_what_is_not_a_path_is_refused_in_words(model):
 def test_a_file_name_need_not_be_utf8(model, clips, tmp_path):
     path = tmp_path / os.fsdecode(b"caf\xe9.wav")
     path.write_bytes(clips[0].audio.read_bytes())
-    assert model.recognizer().recognize(path).text == clips[0].text
+    result = model.recognizer().recognize(path)
+    assert result.text == clips[0].text
+    result.save(tmp_path / "heard.tsv")
+    assert (tmp_path / "heard.tsv").read_bytes().startswith(b"caf\xe9\t")

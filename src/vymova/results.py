@@ -58,7 +58,12 @@ class Result:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the result in the format that the suffix names, replacing any file there."""
         file = as_path(path)
-        write_whole(file, self.format(file.suffix[1:].lower()).encode())
+        write_whole(file, encoded(self, file.suffix[1:].lower()))
+
+
+def encoded(result: Result, format: str) -> bytes:
+    # An id may come from a file name that is not UTF-8.
+    return result.format(format).encode(errors="surrogateescape")
 
 
 def _tsv(result: Result) -> str:

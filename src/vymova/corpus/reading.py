@@ -36,10 +36,8 @@ def read_corpus(
     """
     chosen = split or default_split
     splits = [chosen.lower(), *also] if chosen else []
-    items = (
-        [source] if isinstance(source, str) or not isinstance(source, Iterable) else list(source)
-    )
-    paths = [as_path(item) for item in items if not isinstance(item, Utterance)]
+    given = [source] if isinstance(source, str) or not isinstance(source, Iterable) else source
+    items = [each if isinstance(each, Utterance) else as_path(each) for each in given]
     utterances: dict[str, Utterance] = {}
     problems: list[Problem] = []
     for item in items:
@@ -47,13 +45,13 @@ def read_corpus(
             wanted = not splits or item.split is None or item.split in splits
             part = Corpus((item,) if wanted else ())
         else:
-            part = _read_path(as_path(item), splits, transcribed, strict=split is not None)
+            part = _read_path(item, splits, transcribed, strict=split is not None)
         problems += part.problems
         earlier = set(utterances) if len(part.utterances) > 1 else utterances
         for each in part.utterances:
             if each.id in earlier and not isinstance(item, Utterance):
                 # Two sources may each have their own "01".
-                place = as_path(item) if as_path(item).is_dir() else as_path(item).parent
+                place = item if item.is_dir() else item.parent
                 each = replace(each, id=f"{place.resolve().name}/{each.id}")
             if (first := utterances.setdefault(each.id, each)) is not each:
                 cause = f"its id '{each.id}' is also that of {first.where}"
@@ -63,7 +61,7 @@ def read_corpus(
             fix = f"Give split. {suggest(splits[0], others)}"
             raise VymovaError("the corpus", f"no utterance has the split '{splits[0]}'", fix)
         raise VymovaError(
-            ", ".join(map(str, paths)) or "the corpus", "it has no recordings", _LAYOUTS
+            ", ".join(map(str, items)) or "the corpus", "it has no recordings", _LAYOUTS
         )
     return Corpus(tuple(utterances.values()), tuple(problems))
 

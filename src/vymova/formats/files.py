@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import hashlib
 import logging
 import os
 import uuid
@@ -65,6 +66,10 @@ def write_whole(path: Path, data: bytes) -> None:
             f"it cannot be written ({error.strerror})",
             "Choose a folder that you may write to, on a disk with room",
         ) from None
+
+
+def checksum(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
 
 
 def is_clutter(name: str) -> bool:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from pathlib import Path
 
 from vymova.errors import Problem, VymovaError
-from vymova.formats.files import check_folder_can_be_written, write_whole
+from vymova.formats.files import check_folder_can_be_written, checksum, write_whole
 
 
 class GuardedFolder:
@@ -43,4 +42,4 @@ class GuardedFolder:
 
 
 def _line(name: str, data: bytes) -> str:
-    return json.dumps([name, hashlib.sha256(data).hexdigest()[:16]])
+    return json.dumps([name, checksum(data)])

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vymova.errors import Problem, VymovaError, suggest
 from vymova.formats.guarded_folder import GuardedFolder
-from vymova.results import Result
+from vymova.results import Result, encoded
 
 SUFFIXES = {"textgrid": ".TextGrid", "ctm": ".ctm", "jsonl": ".jsonl"}
 _LEDGER = ".vymova-written"
@@ -36,7 +36,7 @@ class AlignmentFolder:
             elif (name := self._file_name(outcome.id)) in ids:
                 cause = f"the ids '{ids[name]}' and '{outcome.id}' both lead here"
                 problems.append(Problem(str(self._folder / name), cause, "Rename one of them"))
-            elif problem := self._files.write(name, self._contents(outcome)):
+            elif problem := self._files.write(name, encoded(outcome, self._format)):
                 problems.append(problem)
             else:
                 ids[name] = outcome.id
@@ -47,7 +47,3 @@ class AlignmentFolder:
         parts = name.replace("\\", "/").replace(":", "_").split("/")
         inside = "/".join(part for part in parts if part.strip(". "))
         return (inside or "_") + SUFFIXES[self._format]
-
-    def _contents(self, result: Result) -> bytes:
-        # An id may come from a file name that is not UTF-8.
-        return result.format(self._format).encode(errors="surrogateescape")

@@ -64,7 +64,7 @@ def score_blocks(model: Model, features: Features) -> Iterator[Floats]:
     for first in range(0, len(features.values), _BLOCK_FRAMES):
         block = slice(first, first + _BLOCK_FRAMES)
         scores = score(model.streams, features.values[block])
-        _favour_pauses(scores, model.pause_columns, features.blank[block], _NOISE_COST)
+        _favour_pauses(scores, model.pause_columns, features.blank[block])
         yield scores
 
 
@@ -102,7 +102,7 @@ def timed_word(
 
 
 @kernel
-def _favour_pauses(scores: Floats, pause_columns: Ints, blank: Flags, cost: float) -> None:
+def _favour_pauses(scores: Floats, pause_columns: Ints, blank: Flags) -> None:
     """Let a pause take digital silence for nothing, and any other sound at a bounded cost.
 
     Otherwise a click, unlike all that the pause was trained on, drags the nearest word over itself.
@@ -113,7 +113,7 @@ def _favour_pauses(scores: Floats, pause_columns: Ints, blank: Flags, cost: floa
             row[column] = _SPEECH_IN_BLANK if blank[frame] else row[column]
             best = row[column] if row[column] > best else best
         for column in pause_columns:
-            row[column] = 0.0 if blank[frame] else max(row[column], best - cost)
+            row[column] = 0.0 if blank[frame] else max(row[column], best - _NOISE_COST)
 
 
 @functools.cache

@@ -28,7 +28,8 @@ Output = TypeVar("Output")
 def open_audio(audio: Audio, sample_rate: int | None) -> tuple[str, Sound]:
     """An id and the sound, from a path or from samples."""
     if isinstance(audio, str | os.PathLike):
-        return as_path(audio).stem, read_sound(as_path(audio))
+        path = as_path(audio)
+        return path.stem, read_sound(path)
     samples = _real_numbers(audio)
     if sample_rate is None:
         raise VymovaError("the array", "its sample rate is not known", "Pass sample_rate")

@@ -78,7 +78,7 @@ class Recognizer:
             "Recognising",
         )
 
-    def _recognize_sound(self, name: str, sound: Sound, nbest: int = 1) -> Result:
+    def _recognize_sound(self, name: str, sound: Sound, nbest: int) -> Result:
         model = self.model
         features = hear(model, sound)
         if features.blank.all():

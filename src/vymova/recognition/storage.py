@@ -6,7 +6,6 @@ then the one step that switches from an old model to the new one.
 
 from __future__ import annotations
 
-import hashlib
 import re
 from pathlib import Path
 
@@ -26,6 +25,7 @@ from vymova.formats.files import (
     PARTIAL_SUFFIX,
     as_path,
     check_folder_can_be_written,
+    checksum,
     is_clutter,
     write_whole,
 )
@@ -130,18 +130,14 @@ def _version(folder: Path) -> int | None:
     return identity.version if identity.format == FORMAT else None
 
 
-def _checksum(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]
-
-
 def _write_part(folder: Path, stem: str, suffix: str, data: bytes) -> str:
-    name = f"{stem}-{_checksum(data)}.{suffix}"
+    name = f"{stem}-{checksum(data)}.{suffix}"
     write_whole(folder / name, data)
     return name
 
 
 def _read_part(folder: Path, name: str) -> bytes:
-    if not _PART.fullmatch(name) or _checksum(data := (folder / name).read_bytes()) not in name:
+    if not _PART.fullmatch(name) or checksum(data := (folder / name).read_bytes()) not in name:
         raise ValueError(f"{name} does not match its checksum")
     return data
 

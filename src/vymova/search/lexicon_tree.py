@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from vymova.arrays import Doubles, Ints, ints, members, offsets_of, owners
-from vymova.automata.unit_table import FIRST, LAST
-from vymova.jit import kernel
+from vymova.automata.unit_table import place_in_word
+from vymova.jit import helper, kernel
 from vymova.language.inventory import Pronunciations
 from vymova.language.word_automaton import WordAutomaton
 
 NONE = -1
+_place_in_word = helper(place_in_word)
 
 
 class LexiconTree(NamedTuple):
@@ -88,7 +89,7 @@ def _grow(
         last = pronunciations.first_unit[variants[ending] + 1] - 1
         for position in range(first, last + 1):
             unit = pronunciations.units[position]
-            place = FIRST * (position == first) + LAST * (position == last)
+            place = _place_in_word(position - first, last - first + 1)
             child = tree.first_child[node]
             while child != NONE and (tree.units[child] != unit or tree.places[child] != place):
                 child = tree.next_sibling[child]

@@ -11,7 +11,7 @@ import numpy as np
 from vymova.arrays import Doubles, Ints, ints
 from vymova.automata.automaton import NON_EMITTING, Automaton
 from vymova.automata.unit_table import PAUSE, UnitTable, place_in_word
-from vymova.jit import kernel
+from vymova.jit import helper, kernel
 from vymova.language.inventory import PAUSE_WORD, Coded
 
 _LINK = -1  # in place of a unit or an arc, on the way from the start and to the end
@@ -132,31 +132,59 @@ def _copy_units(
     ends: Ints, weights: Doubles, table: UnitTable, number: Ints, shape: Automaton, origins: Ints
 ) -> None:
     """A unit's entry and exit merge with its junctions. Arcs are written in order of source."""
-    units, first_piece, size = table.automata, 0, 0
+    units, stop, size = table.automata, 0, 0
     for junction in range(len(number)):
-        shape.first_arc[number[junction]] = size
-        for inner in range(2):
-            piece, before = first_piece, number[junction]
-            while piece < len(ends) and ends[piece, 0] == junction:
-                after, chosen = number[ends[piece, 1]], ends[piece, 2]
-                piece += 1
-                if chosen == _LINK:
-                    if not inner:
-                        shape.targets[size], origins[size], size = after, _LINK, size + 1
-                    continue
-                entry, last = table.first_state[chosen], table.first_state[chosen + 1] - 1
-                for state in range(entry + inner, last if inner else entry + 1):
-                    if inner:
-                        shape.first_arc[before + state - entry] = size
-                        for stream in range(units.columns.shape[1]):
-                            shape.columns[before + state - entry, stream] = units.columns[
-                                state, stream
-                            ]
-                    for arc in range(units.first_arc[state], units.first_arc[state + 1]):
-                        target = units.targets[arc]
-                        shape.targets[size] = after if target == last else before + target - entry
-                        shape.weights[size] = 0.0 if inner else weights[piece - 1]
-                        origins[size], size = arc, size + 1
-                before += last - entry - 1
-        first_piece = piece
+        first = stop
+        while stop < len(ends) and ends[stop, 0] == junction:
+            stop += 1
+        before = number[junction]  # a unit's inner states are numbered on from here
+        shape.first_arc[before] = size
+        for piece in range(first, stop):
+            after, chosen, start = number[ends[piece, 1]], ends[piece, 2], size
+            if chosen == _LINK:
+                shape.targets[size], origins[size], size = after, _LINK, size + 1
+                continue
+            size = _copy_arcs(table, chosen, 0, before, after, shape, origins, size)
+            for arc in range(start, size):
+                shape.weights[arc] = weights[piece]
+            before += _inner_states(table, chosen)
+
+        before = number[junction]
+        for piece in range(first, stop):
+            after, chosen = number[ends[piece, 1]], ends[piece, 2]
+            for local in range(1, _inner_states(table, chosen) + 1):
+                state, copy = table.first_state[chosen] + local, before + local
+                for stream in range(units.columns.shape[1]):
+                    shape.columns[copy, stream] = units.columns[state, stream]
+                shape.first_arc[copy] = size
+                size = _copy_arcs(table, chosen, local, before, after, shape, origins, size)
+            before += _inner_states(table, chosen)
     shape.first_arc[-1] = size
+
+
+@helper
+def _inner_states(table: UnitTable, chosen: int) -> int:
+    return (
+        0 if chosen == _LINK else int(table.first_state[chosen + 1] - table.first_state[chosen] - 2)
+    )
+
+
+@helper
+def _copy_arcs(
+    table: UnitTable,
+    chosen: int,
+    local: int,
+    before: int,
+    after: int,
+    shape: Automaton,
+    origins: Ints,
+    size: int,
+) -> int:
+    """Append the arcs that leave one state of a unit, and give the new count of arcs."""
+    units = table.automata
+    entry, last = table.first_state[chosen], table.first_state[chosen + 1] - 1
+    for arc in range(units.first_arc[entry + local], units.first_arc[entry + local + 1]):
+        target = units.targets[arc]
+        shape.targets[size] = after if target == last else before + target - entry
+        origins[size], size = arc, size + 1
+    return size

@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import logging
 import os
-from dataclasses import replace
-
-import msgspec
 
 from vymova.corpus.reading import PathLike, Source, read_corpus
 from vymova.errors import VymovaError
@@ -17,11 +14,12 @@ from vymova.parallel import Executor, in_chunks, workers
 from vymova.recognition.model import Model
 from vymova.recognition.settings import SearchSettings, TrainingSummary
 from vymova.training import schedule
+from vymova.training.dev_set import choose_dev, limit_dev, shuffled
 from vymova.training.first_guess import first_acoustics
 from vymova.training.preparation import Clip, Prepared, prepare, starting_lexicon
 from vymova.training.recipe import Recipe, find_recipe
 from vymova.training.shards import Example
-from vymova.training.tuning import choose_dev, limit_dev, shuffled, tune
+from vymova.training.tuning import tune
 from vymova.training.units import (
     unit_names,
     unit_shapes,
@@ -76,18 +74,21 @@ def train_prepared(
             f"no recording can be used for training ({len(prepared.problems)} set aside)",
             "Mend the problems that 'vymova check' lists",
         )
-    model = _train(clips, dev, prepared.rate, lexicon, recipe, run)
-    summary = msgspec.structs.replace(model.training, set_aside=len(prepared.problems))
-    return replace(model, training=summary)
+    return _train(prepared, clips, dev, lexicon, recipe, run)
 
 
 def _train(
-    clips: list[Clip], dev: list[Clip], rate: int, lexicon: Lexicon, recipe: Recipe, run: Executor
+    prepared: Prepared,
+    clips: list[Clip],
+    dev: list[Clip],
+    lexicon: Lexicon,
+    recipe: Recipe,
+    run: Executor,
 ) -> Model:
     lexicon = lexicon.with_words(word.spelling for each in clips for word in each.words)
     names = unit_names(word for each in clips for word in each.words)
     inventory = Inventory(names, stand_ins=False)
-    front_end = FrontEnd.fit(rate, (each.spectrum for each in clips))
+    front_end = FrontEnd.fit(prepared.rate, (each.spectrum for each in clips))
     coded = {word: inventory.code(word) for word in {w for each in clips for w in each.words}}
 
     def example(clip: Clip) -> Example:
@@ -111,7 +112,7 @@ def _train(
             recordings=len(clips),
             seconds=round(sum(each.seconds for each in clips), 2),
             speakers=len({each.utterance.speaker for each in clips}),
-            set_aside=0,
+            set_aside=len(prepared.problems),
             log_likelihoods=tuple(round(each, 4) for each in trainer.log_likelihoods),
             dev_words=sum(len(each.words) for each in dev),
             dev_errors=dev_errors,

@@ -1,16 +1,13 @@
-"""Setting some recordings aside, and choosing the search settings on them."""
+"""Choosing the search settings on the dev set."""
 
 from __future__ import annotations
 
 import functools
 import math
-import zlib
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import msgspec
-import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from vymova.arrays import Floats
@@ -23,13 +20,7 @@ from vymova.recognition.decoding import decode, pruning_for, score_blocks, searc
 from vymova.recognition.model import Model
 from vymova.recognition.settings import SearchSettings
 from vymova.recognition.vocabulary import free_vocabulary
-from vymova.training.preparation import Clip
-from vymova.training.units import unit_names
 
-_DEV_SHARE = 0.1
-_MOST_DEV_SECONDS = 240.0
-_FEWEST_DEV_CLIPS = 5
-_SPEAKERS_FOR_WHOLE_VOICES = 20
 _MOST_WORDS = 300
 _NARROWER_BEAMS = (95.0, 140.0)
 _HARMLESS_SHARE = 0.015
@@ -38,38 +29,6 @@ _CANDIDATES = {
     "word_penalty": (-10.0, 10.0, 30.0, 50.0, 80.0),
     "transition_weight": (1.5, 3.0, 6.0),
 }
-
-
-def shuffled(clips: Sequence[Clip], by_speaker: bool = False) -> list[int]:
-    """The clips' positions in an order that looks random, and is the same on every run."""
-    names = [
-        (each.utterance.speaker if by_speaker else None) or each.utterance.id for each in clips
-    ]
-    return sorted(
-        range(len(clips)), key=lambda index: zlib.crc32(names[index].encode(errors="replace"))
-    )
-
-
-def choose_dev(clips: Sequence[Clip]) -> list[int]:
-    """About a tenth of the clips, whole voices if there are many, leaving most of every unit."""
-    units = [unit_names(each.words)[1:] for each in clips]
-    spare = Counter(unit for each in units for unit in each)
-    spare = Counter({unit: count // 3 for unit, count in spare.items()})
-    voices = len({each.utterance.speaker for each in clips})
-    seconds = min(_DEV_SHARE * sum(each.seconds for each in clips), _MOST_DEV_SECONDS)
-    chosen = []
-    for index in shuffled(clips, by_speaker=voices >= _SPEAKERS_FOR_WHOLE_VOICES):
-        if seconds > 0 and all(spare[unit] for unit in units[index]):
-            spare.subtract(units[index])
-            seconds -= clips[index].seconds
-            chosen.append(index)
-    return chosen if len(chosen) >= _FEWEST_DEV_CLIPS else []
-
-
-def limit_dev(clips: Sequence[Clip]) -> list[Clip]:
-    order = shuffled(clips)
-    before = np.cumsum([0.0, *(clips[index].seconds for index in order)])
-    return [clips[index] for index in order[: np.searchsorted(before, _MOST_DEV_SECONDS)]]
 
 
 def tune(

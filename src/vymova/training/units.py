@@ -1,4 +1,4 @@
-"""Which units a corpus needs, what shape each has, and their first values."""
+"""Which units a corpus needs, and what shape each has."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import numpy as np
 from vymova.acoustic import topology
 from vymova.acoustic.mixtures import Mixtures
 from vymova.acoustic.streams import Stream
-from vymova.arrays import Doubles, ints, members
+from vymova.arrays import ints, members
 from vymova.automata.automaton import Automaton
 from vymova.automata.unit_table import PAUSE, PLACES, UnitTable, place_in_word, unit_table
 from vymova.language.inventory import Coded
@@ -141,7 +141,9 @@ def _automaton(table: UnitTable, index: int) -> Automaton:
     joined = table.automata
     first_arc = joined.first_arc[first : stop + 1]
     arcs = slice(first_arc[0], first_arc[-1])
-    weights: Doubles = joined.weights[arcs]
     return Automaton(
-        joined.columns[first:stop], first_arc - first_arc[0], joined.targets[arcs] - first, weights
+        joined.columns[first:stop],
+        first_arc - first_arc[0],
+        joined.targets[arcs] - first,
+        joined.weights[arcs],
     )
