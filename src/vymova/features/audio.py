@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from vymova.arrays import Floats
 from vymova.errors import VymovaError
+from vymova.features.video import CODED_SOUND_SUFFIXES, VIDEO_SUFFIXES, file_fault, require_extra
 
 LOWEST_RATE = 4000
 _WRONG_SIZE = re.compile(r"(?:data|SSND) *: (\d+) \(should be (\d+)\)")
@@ -50,17 +52,17 @@ def read_sound(
     path: Path, start: float = 0.0, end: float | None = None, *, name: str = ""
 ) -> Sound:
     """The sound in a file, or its part from `start` to `end` seconds."""
-    with _open(path) as file:
+    try:
+        # soundfile fails on a name that is not valid UTF-8, unless it comes as bytes.
+        file = soundfile.SoundFile(path if os.name == "nt" else os.fsencode(path))
+    except (soundfile.LibsndfileError, TypeError):  # TypeError: a headerless .raw
+        return _read_track(path, start, end, name)
+    with file:
         rate, seconds = file.samplerate, file.frames / file.samplerate
         if end is None and _is_cut_short(file):
-            cause = f"the file is cut short, and ends after {seconds:.2f} s"
-            raise VymovaError(path, cause, "Copy or export it again")
-        if file.frames and (start >= seconds or (end or 0.0) > seconds + _OVERRUN_SECONDS):
-            raise VymovaError(
-                name or path,
-                f"the segment lies outside the recording, which lasts {seconds:.2f} s",
-                "Give 'start' and 'end' in seconds",
-            )
+            raise _cut_short(path, seconds)
+        if file.frames:
+            _check_segment(name or path, start, end, seconds)
         first = round(start * rate)
         try:
             if first:
@@ -105,17 +107,40 @@ def _is_cut_short(file: soundfile.SoundFile) -> bool:
     return sizes is not None and 1.02 * int(sizes[2]) < int(sizes[1]) < _UNKNOWN_SIZE
 
 
-def _open(path: Path) -> soundfile.SoundFile:
+def _read_track(path: Path, start: float, end: float | None, name: str) -> Sound:
+    """Through FFmpeg, for what libsndfile cannot open."""
+    if fault := file_fault(path):
+        raise fault
+    unknown = VymovaError(path, "it is not audio in a known format", "Convert it to WAV or FLAC")
+    if path.suffix.lower() in VIDEO_SUFFIXES | CODED_SOUND_SUFFIXES:
+        require_extra(path, f"reading {path.suffix} files", "av")
+    elif not find_spec("av"):
+        raise unknown
+    from vymova.features.video_sound import decode_sound
+    from vymova.features.video_streams import UnknownFormatError
+
     try:
-        # soundfile fails on a name that is not valid UTF-8, unless it comes as bytes.
-        return soundfile.SoundFile(path if os.name == "nt" else os.fsencode(path))
-    except (soundfile.LibsndfileError, TypeError) as error:  # TypeError: a headerless .raw
-        if not path.is_file():
-            cause, fix = "there is no such file", "Check the path"
-        elif not os.access(path, os.R_OK):
-            cause, fix = "the file may not be read", "Check its permissions"
-        elif path.stat().st_size == 0:
-            cause, fix = "the file is empty", "Record or export it again"
-        else:
-            cause, fix = "it is not audio in a known format", "Convert it to WAV or FLAC"
-        raise VymovaError(path, cause, fix) from error
+        track = decode_sound(path, start, end)
+    except UnknownFormatError as error:
+        if path.suffix.lower() in VIDEO_SUFFIXES:
+            raise
+        raise unknown from error
+    if end is None and track.is_cut_short:
+        raise _cut_short(path, track.reached)
+    _check_segment(name or path, start, end, track.reached)
+    first = round(round(start * track.rate) / track.rate, 6)
+    return sound_from_array(track.samples, track.rate, name=name or str(path), start=first)
+
+
+def _check_segment(where: object, start: float, end: float | None, seconds: float) -> None:
+    if start >= seconds or (end or 0.0) > seconds + _OVERRUN_SECONDS:
+        raise VymovaError(
+            where,
+            f"the segment lies outside the recording, which lasts {seconds:.2f} s",
+            "Give 'start' and 'end' in seconds",
+        )
+
+
+def _cut_short(path: Path, seconds: float) -> VymovaError:
+    cause = f"the file is cut short, and ends after {seconds:.2f} s"
+    return VymovaError(path, cause, "Copy or export it again")

@@ -1,0 +1,53 @@
+"""Which files have a picture, and whether the libraries that read them are installed."""
+
+from __future__ import annotations
+
+import os
+from importlib.util import find_spec
+from pathlib import Path
+
+from vymova.errors import VymovaError
+
+VIDEO_SUFFIXES = {
+    *(".mp4", ".m4v", ".mov", ".3gp", ".3g2", ".mkv", ".webm", ".avi", ".wmv", ".asf"),
+    *(".mpg", ".mpeg", ".mts", ".m2ts", ".ts", ".flv", ".ogv", ".mxf", ".dv"),
+}
+CODED_SOUND_SUFFIXES = {".m4a", ".m4b", ".aac", ".wma", ".amr", ".mka", ".ac3", ".wv"}
+"""Sound that libsndfile cannot read."""
+_PLAIN_SOUND_SUFFIXES = {
+    *(".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc"),
+    *(".au", ".snd", ".caf", ".w64", ".rf64", ".sph", ".nist", ".voc"),
+}
+
+
+def has_picture(path: Path) -> bool:
+    """Whether the file has a video stream. Cover art is none, and an unreadable file has none."""
+    suffix = path.suffix.lower()
+    if suffix in _PLAIN_SOUND_SUFFIXES or suffix in CODED_SOUND_SUFFIXES or file_fault(path):
+        return False
+    if suffix not in VIDEO_SUFFIXES and not find_spec("av"):
+        return False
+    require_extra(path, "reading video", "av")
+    from vymova.features.video_streams import open_media, picture_stream
+
+    try:
+        with open_media(path) as media:
+            return picture_stream(media) is not None
+    except VymovaError:
+        return False
+
+
+def require_extra(where: object, task: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise VymovaError(where, f"{task} needs the video extra", "Install 'vymova[video]'")
+
+
+def file_fault(path: Path) -> VymovaError | None:
+    """Why no library could read this recording, if the reason lies outside its format."""
+    if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises in a closed folder
+        return VymovaError(path, "there is no such file", "Check the path")
+    if not os.access(path, os.R_OK):
+        return VymovaError(path, "the file may not be read", "Check its permissions")
+    if path.stat().st_size == 0:
+        return VymovaError(path, "the file is empty", "Record or export it again")
+    return None
