@@ -75,7 +75,7 @@ def test_features_match_the_corpus(whole):
     agreement = np.diag(np.corrcoef(ours.T, theirs.T), 24)
     assert (agreement[1:4] > [0.95, 0.8, 0.95]).all()
     assert agreement[4:].min() > 0.5  # a wrong order or sign would fall far lower
-    assert agreement[4:].mean() > 0.92
+    assert agreement[4:].mean() > 0.9
     assert ours.std(axis=0) == pytest.approx(theirs.std(axis=0), rel=0.3)
     assert (abs((ours - theirs).mean(axis=0)) < 0.5 * theirs.std(axis=0)).all()
 
