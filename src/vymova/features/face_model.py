@@ -28,7 +28,7 @@ def face_model_path(given: Path | None = None) -> Path:
     path = Path(named)
     where = path if given else f"{path} (from VYMOVA_FACE_MODEL)"
     try:
-        # OpenCV may crash on a damaged model, and the lip features are calibrated to this one.
+        # OpenCV may crash on a damaged model, and another would give other lip features.
         if _is_bundle(path):
             return path
     except OSError as error:

@@ -1,8 +1,4 @@
-"""The shape and look of the mouth in one picture.
-
-Lip features are defined on MediaPipe's older mesh network, which the bundle does not hold. The
-bundle's opens the lips wider and sets the eyes closer, so its measures are mapped to that scale.
-"""
+"""The shape and look of the mouth in one picture."""
 
 from __future__ import annotations
 
@@ -17,28 +13,21 @@ _INNER_LOWER = (78, 95, 88, 178, 87, 14, 317, 402, 318, 324)
 _INNER_UPPER = (308, 415, 310, 311, 312, 13, 82, 81, 80, 191)
 _OUTER_EXTREMES = [0, 17, 61, 291]
 _PATCH_WIDTH, _PATCH_HEIGHT = 64, 40
-_PATCH_SPAN, _PATCH_DROP = 1.045, 0.0036  # in this mesh's eye distances
 _LOWEST = tuple(np.array([(row, sum_ - row) for sum_ in range(1, 6) for row in range(sum_ + 1)]).T)
 
 
 def geometry(mesh: Array) -> tuple[float, float, float]:
     """Inner height, width and area, in eye distances."""
     points = mesh / abs(_eye_line(mesh))
-    height, width, outer_height = np.abs(points[[13, 78, 0]] - points[[14, 308, 17]])
+    height, width = np.abs(points[[13, 78]] - points[[14, 308]])
     contour = points[[*_INNER_LOWER, *_INNER_UPPER]]
     area = abs(np.vdot(contour, np.roll(contour, 1)).imag) / 2
-    # Least squares. The older mesh misses narrow openings, and narrows as the lips push out.
-    return (
-        2.53 * height**2 + 0.128 * outer_height - 0.016,
-        0.358 * width - 0.249 * outer_height + 0.378,
-        2.29 * area * height + 0.0437 * outer_height - 0.0029,
-    )
+    return height, width, area
 
 
 def appearance(pixels: Array, mesh: Array) -> Array:
     """The lowest DCT coefficients of a grey patch over the mouth, without the constant."""
-    eyes = _eye_line(mesh)
-    view = View(mesh[_OUTER_EXTREMES].mean() + 1j * _PATCH_DROP * eyes, _PATCH_SPAN * eyes)
+    view = View(mesh[_OUTER_EXTREMES].mean(), _eye_line(mesh))
     patch = view.cut(pixels, _PATCH_WIDTH, _PATCH_HEIGHT, most_samples=4)
     grey = cv2.cvtColor(patch.astype(np.float32) / 255, cv2.COLOR_RGB2GRAY)
     return np.asarray(cv2.dct(grey)[_LOWEST])
