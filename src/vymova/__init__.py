@@ -13,11 +13,13 @@ if TYPE_CHECKING:
     from vymova.recognition.evaluation import Evaluation as Evaluation
     from vymova.recognition.evaluation import evaluate as evaluate
     from vymova.recognition.model import Model as Model
+    from vymova.recognition.readout import Readout as Readout
     from vymova.recognition.recognizer import Recognizer as Recognizer
     from vymova.recognition.storage import load as load
     from vymova.results import Alternative as Alternative
     from vymova.results import Phone as Phone
     from vymova.results import Result as Result
+    from vymova.results import StreamTimes as StreamTimes
     from vymova.results import Word as Word
     from vymova.synthesis.demonstration import DemoReport as DemoReport
     from vymova.synthesis.demonstration import demo as demo
@@ -33,9 +35,10 @@ _MODULES = {
     "recognition.alignment_files": ["AlignmentReport"],
     "recognition.evaluation": ["Evaluation", "evaluate"],
     "recognition.model": ["Model"],
+    "recognition.readout": ["Readout"],
     "recognition.recognizer": ["Recognizer"],
     "recognition.storage": ["load"],
-    "results": ["Alternative", "Phone", "Result", "Word"],
+    "results": ["Alternative", "Phone", "Result", "StreamTimes", "Word"],
     "synthesis.demonstration": ["DemoReport", "demo"],
     "training.checking": ["CorpusReport", "check"],
     "training.corpus_alignment": ["align"],

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,14 +13,26 @@ Ints: TypeAlias = NDArray[np.int32]
 Flags: TypeAlias = NDArray[np.bool_]
 Array: TypeAlias = NDArray[Any]
 
+_Rows = TypeVar("_Rows", bound=Array)
+
 
 def ints(values: ArrayLike) -> Ints:
     return np.ascontiguousarray(values, np.int32)
 
 
+def doubled(rows: _Rows) -> _Rows:
+    """Room for as many rows again."""
+    return np.concatenate((rows, rows))  # type: ignore[return-value]
+
+
 def offsets_of(sizes: ArrayLike) -> Ints:
     """Where each group starts in a flat array, followed by the total."""
     return ints(np.concatenate(([0], np.cumsum(sizes))))
+
+
+def count_within(sizes: ArrayLike, total: float) -> int:
+    """How many of the first items it takes to reach `total`, or all of them and one more."""
+    return 1 + int(np.searchsorted(np.cumsum(sizes), total))
 
 
 def owners(offsets: Ints) -> Ints:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
@@ -12,10 +13,23 @@ from vymova.formats.files import as_path, write_whole
 
 
 @dataclass(frozen=True)
+class StreamTimes:
+    """When one stream passed through a unit."""
+
+    stream: str
+    start: float
+    end: float
+    lag_ms: float | None
+    """How long after the model's first stream, which has `None`. Below 0 is a lead."""
+
+
+@dataclass(frozen=True)
 class Phone:
     phone: str
     start: float
     end: float
+    streams: tuple[StreamTimes, ...] = ()
+    """In an alignment by several streams, each one that was there."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +85,10 @@ def _tsv(result: Result) -> str:
 
 
 def _jsonl(result: Result) -> str:
-    record = asdict(result)
+    # With one stream, a phone's record has no place for them.
+    record = asdict(
+        result, dict_factory=lambda fields: dict(e for e in fields if e != ("streams", ()))
+    )
     del record["start"], record["end"]
     return json.dumps(record, ensure_ascii=False) + "\n"
 
@@ -90,7 +107,20 @@ def _textgrid(result: Result) -> str:
 
     words = [(each.start, each.end, each.word) for each in result.words]
     phones = [(each.start, each.end, each.phone) for word in result.words for each in word.phones]
-    return format_textgrid({"words": words, "phones": phones}, result.start, result.end)
+    tiers = defaultdict(list, {"words": words, "phones": phones})
+    for word in result.words:
+        spans = defaultdict(list)
+        for phone in word.phones:
+            for each in (times for times in phone.streams if times.start < times.end):
+                spans[each.stream].append((each.start, each.end, phone.phone, each.lag_ms))
+        for stream, own in spans.items():
+            tiers[f"{stream} words"].append((own[0][0], own[-1][1], word.word))
+            tiers[f"{stream} phones"] += [each[:3] for each in own]
+            if lags := [
+                (start, end, f"{round(lag)}") for start, end, _, lag in own if lag is not None
+            ]:
+                tiers[f"{stream} lag ms"] += lags
+    return format_textgrid(tiers, result.start, result.end)
 
 
 FORMATS: dict[str, Callable[[Result], str]] = {

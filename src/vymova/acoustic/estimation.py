@@ -28,22 +28,26 @@ class Occupancy(NamedTuple):
 
 
 def accumulate(streams: Sequence[Stream], values: Floats, occupancy: Occupancy) -> list[Floats]:
-    """For each stream, Gaussians × terms: the sums of `[x, x², 1]` weighted by occupancy."""
+    """For each stream, Gaussians × terms: the sums of `[x, x², 1]` weighted by occupancy.
+
+    A stream gets nothing from frames that are NaN, or that end before its features.
+    """
     statistics, first_column = [], 0
     for stream in streams:
         coefficients = stream.mixtures.coefficients
         sums = np.zeros(coefficients.shape, np.float32)  # precise enough for one shard
-        _accumulate(
-            coefficients,
-            stream.mixtures.first_gaussian,
-            first_column,
-            stream.dimensions,
-            values,
-            occupancy,
-            np.empty(coefficients.shape[1], np.float32),
-            np.empty(len(coefficients) + 3, np.float32),
-            sums,
-        )
+        if stream.dimensions.max() < values.shape[1]:
+            _accumulate(
+                coefficients,
+                stream.mixtures.first_gaussian,
+                first_column,
+                stream.dimensions,
+                values,
+                occupancy,
+                np.empty(coefficients.shape[1], np.float32),
+                np.empty(len(coefficients) + 3, np.float32),
+                sums,
+            )
         statistics.append(sums)
         first_column += len(stream.mixtures)
     return statistics
@@ -119,6 +123,8 @@ def _accumulate(
         if occupancy.frames[entry] != expanded:
             expanded = occupancy.frames[entry]
             write_terms(values[expanded], dimensions, terms)
+        if np.isnan(terms[0]):  # the stream is missing here
+            continue
         first, stop = first_gaussian[mixture], first_gaussian[mixture + 1]
         size = stop - first
         if size > 1:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from vymova.arrays import Floats, Ints
+from vymova.arrays import Doubles, Floats, Ints
 from vymova.jit import helper, kernel, unsigned
 
 _LANES = 8
@@ -39,6 +39,13 @@ class Mixtures:
         rows[:, 2 * size] = np.log(self.weights) - 0.5 * constant
         return rows
 
+    @cached_property
+    def usual_scores(self) -> Doubles:
+        """About the mean log density that each mixture gives its own frames."""
+        spread = np.log(2 * np.pi * np.e * self.variances.astype(np.float64)).sum(axis=1)
+        each = self.weights * (np.log(self.weights) - 0.5 * spread)
+        return np.add.reduceat(each, self.first_gaussian[:-1])
+
     def chosen(self, columns: Ints, first_column: int) -> tuple[Floats, Ints]:
         """The coefficients and offsets for those of the ascending `columns` that are ours."""
         rows, offsets = np.empty_like(self.coefficients), np.empty(len(columns) + 1, np.int32)
@@ -57,7 +64,10 @@ def score_mixtures(
     scores: Floats,
     first_column: int,
 ) -> None:
-    """Write weighted log densities of `values[:, dimensions]` into `scores[:, first_column:]`."""
+    """Write weighted log densities of `values[:, dimensions]` into `scores[:, first_column:]`.
+
+    A missing frame, which is NaN, scores 0 in every column.
+    """
     if not (len(coefficients) and len(values)):
         return
     blocks = -(-len(values) // max(128, _PRODUCT_SIZE // len(coefficients)))
@@ -154,4 +164,4 @@ def _sum_gaussians(
                 peak[frame] += _fast_log(total[frame])
         column = unsigned(first_column + mixture)
         for frame in range(len(scores)):
-            scores[frame, column] = weight * peak[frame]
+            scores[frame, column] = 0.0 if np.isnan(peak[frame]) else weight * peak[frame]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -31,6 +32,20 @@ class UnitTable(NamedTuple):
     """Left class × unit × right class × place in the word → the number of an automaton."""
     left_class: Ints
     right_class: Ints
+
+    @property
+    def width(self) -> int:
+        """How many score columns the units name."""
+        return int(self.automata.columns.max()) + 1
+
+    def separate(self) -> list[Automaton]:
+        joined, found = self.automata, []
+        for first, stop in itertools.pairwise(self.first_state.tolist()):
+            first_arc = joined.first_arc[first : stop + 1]
+            arcs = slice(first_arc[0], first_arc[-1])
+            own = first_arc - first_arc[0], joined.targets[arcs] - first, joined.weights[arcs]
+            found.append(Automaton(joined.columns[first:stop], *own))
+        return found
 
     def columns_of(self, unit: int) -> Ints:
         """The score columns that a unit uses, in any context."""

@@ -53,6 +53,7 @@ def demo(folder: Path, jobs: int | None) -> int:
 @options.split
 @options.dictionary
 @options.recipe
+@options.tracks
 @options.jobs
 def check(corpus: Path, **settings: Any) -> int:
     """Find a corpus's problems before training."""
@@ -73,6 +74,7 @@ def check(corpus: Path, **settings: Any) -> int:
 @options.split
 @options.dictionary
 @options.recipe
+@options.tracks
 @options.jobs
 def train(corpus: tuple[Path, ...], out: Path, **settings: Any) -> int:
     """Train a model from recordings and their transcripts.
@@ -108,19 +110,22 @@ def recognize(
     split: str | None,
     nbest: int | None,
     format: str | None,
+    streams: dict[str, str] | None,
     jobs: int | None,
     **allowed: Any,
 ) -> int:
     """Print the words of each recording.
 
-    An INPUT is an audio file, a folder or a manifest.
+    An INPUT is an audio or video file, a folder or a manifest.
     """
     format = format or ("jsonl" if nbest else "tsv")
     if nbest and format != "jsonl":
         raise VymovaError("--nbest", f"{format} has no place for a list", "Leave --format out")
     recognizer = vymova.load(model).recognizer(**allowed)
     done = failed = 0
-    for outcome in recognizer.recognize_all(inputs, split=split, nbest=nbest or 1, jobs=jobs):
+    for outcome in recognizer.recognize_all(
+        inputs, split=split, nbest=nbest or 1, streams=streams, jobs=jobs
+    ):
         if isinstance(outcome, Problem):
             _say(outcome)
             failed += 1
@@ -145,6 +150,8 @@ def recognize(
     default="textgrid",
     help="By default, textgrid.",
 )
+@options.tracks
+@options.overrides
 @options.jobs
 def align(paths: tuple[Path, ...], out: Path, **settings: Any) -> int:
     """Write the times of each transcript's words and phones.
@@ -169,14 +176,20 @@ def align(paths: tuple[Path, ...], out: Path, **settings: Any) -> int:
 @options.as_json
 @options.jobs
 def evaluate(
-    model: Path, corpus: Path, split: str | None, as_json: bool, jobs: int | None, **allowed: Any
+    model: Path,
+    corpus: Path,
+    split: str | None,
+    streams: dict[str, str] | None,
+    as_json: bool,
+    jobs: int | None,
+    **allowed: Any,
 ) -> int:
     """Count word errors against the transcripts.
 
     Where a manifest has splits, it uses 'test'.
     """
     recognizer = vymova.load(model).recognizer(**allowed)
-    found = vymova.evaluate(recognizer, corpus, split=split, jobs=jobs)
+    found = vymova.evaluate(recognizer, corpus, split=split, streams=streams, jobs=jobs)
     _say(*found.problems)
     if found.utterances:
         record = {"word_error_rate": found.word_error_rate, "errors": found.errors, **asdict(found)}

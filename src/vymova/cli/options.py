@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,7 +24,7 @@ recipe = click.option(
     "--recipe",
     default="default",
     metavar="NAME|FILE.toml",
-    help="default, monophone, words (whole words), or a file.",
+    help="default, monophone, words (whole words), subbands, audiovisual, or a file.",
 )
 dictionary = click.option(
     "--lexicon",
@@ -34,7 +35,7 @@ dictionary = click.option(
 
 
 def recognizer(command: _Command) -> _Command:
-    """The options that `Model.recognizer` takes, under the same names."""
+    """The options that `Model.recognizer` takes, under the same names, and `streams`."""
     for option in (
         click.option(
             "--reject/--no-reject",
@@ -53,4 +54,59 @@ def recognizer(command: _Command) -> _Command:
         ),
     ):
         command = option(command)
-    return command
+    return tracks(overrides(command))
+
+
+def tracks(command: _Command) -> _Command:
+    """Where the streams other than sound come from."""
+    command = click.option(
+        "--face-model",
+        type=PATH,
+        metavar="PATH",
+        help="face_landmarker.task, for lips from video. By default it is downloaded once.",
+    )(command)
+    return click.option(
+        "--stream",
+        "streams",
+        multiple=True,
+        metavar="NAME=FILE.npz",
+        callback=lambda _, __, given: _by_name(given, "lips=lips.npz") or None,
+        help="Another stream, such as lips: for each id, frames × (time and values).",
+    )(command)
+
+
+def overrides(command: _Command) -> _Command:
+    command = click.option(
+        "--lag", metavar="N|none", help="How many states the streams may drift apart."
+    )(command)
+    return click.option(
+        "--weights",
+        multiple=True,
+        metavar="NAME=W,...",
+        callback=lambda _, __, given: _weights(given) or None,
+        help="The streams' relative weights. 0 leaves one out.",
+    )(command)
+
+
+def _weights(given: tuple[str, ...]) -> dict[str, float]:
+    example = "sound=0.7,lips=0.3"
+    # A comma with no name after it is a decimal point.
+    pairs = [
+        pair for each in given for pair in re.split(r"[,; ]+(?=[^,; =]+ *=)", each.strip(",; "))
+    ]
+    try:
+        return {name: float(e.replace(",", ".")) for name, e in _by_name(pairs, example).items()}
+    except ValueError:
+        raise click.BadParameter(f"Give a number for each name, as in {example}.") from None
+
+
+def _by_name(pairs: Iterable[str], example: str) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for pair in pairs:
+        name, _, value = (each.strip() for each in pair.partition("="))
+        if not (name and value):
+            raise click.BadParameter(f"'{pair}' is not a name and a value, as in {example}.")
+        if name in found:
+            raise click.BadParameter(f"'{name}' is given twice.")
+        found[name] = value
+    return found

@@ -43,6 +43,7 @@ def corpus(report: CorpusReport) -> str:
         "Sample rates": ", ".join(f"{hz} Hz ({n:,})" for hz, n in report.sample_rates.items()),
         "Words": f"{report.words:,} ({report.distinct_words:,} different)",
         "Units": _units(report.unit_kind, list(report.units)),
+        "Streams": ", ".join(f"{name} ({count:,})" for name, count in report.streams.items()),
         "Rare units": ", ".join(f"{unit} in '{word}'" for unit, word in report.rare_units.items()),
         "Unknown words": ", ".join(f"{word} ({n:,})" for word, n in report.unknown_words.items()),
         "Problems": f"{len(report.problems):,}" if report.problems else "none",
@@ -72,11 +73,14 @@ def evaluation(found: Evaluation) -> str:
 def model(facts: Mapping[str, Any]) -> str:
     trained = facts["training"]
     errors, words = trained["dev_errors"], trained["dev_words"]
-    streams = {
-        f"Stream '{each['name']}'": f"{each['features']} features, {each['states']:,} states, "
-        f"{each['gaussians']:,} Gaussians"
-        for each in facts["streams"]
-    }
+    several = len(facts["streams"]) > 1
+    streams = {f"Stream '{each['name']}'": _stream(each, several) for each in facts["streams"]}
+    if several:
+        bound = (
+            "no bound" if facts["lag"] == "none" else f"at most {counted(facts['lag'], 'state')}"
+        )
+        streams["Lag"] = f"{bound}, {'across' if facts['across_units'] else 'within'} units"
+        streams["Weights"] = "follow each stream's reliability" if facts["reliability"] else "fixed"
     settings = (f"{name.replace('_', ' ')} {value:g}" for name, value in facts["search"].items())
     return _table(
         {
@@ -92,6 +96,17 @@ def model(facts: Mapping[str, Any]) -> str:
             else "nothing: there were too few recordings",
         }
     )
+
+
+def _stream(facts: Mapping[str, Any], several: bool) -> str:
+    parts = [counted(facts[f"{noun.lower()}s"], noun) for noun in ("feature", "state", "Gaussian")]
+    if "hertz" in facts:
+        parts.insert(0, "{} to {} Hz".format(*facts["hertz"]))
+    if several:
+        parts.append(f"weight {facts['weight']:.2g}")
+    if lag := facts.get("usual_lag_ms"):
+        parts.append(f"usually {abs(lag)} ms {'behind' if lag > 0 else 'ahead of'} the sound")
+    return ", ".join(parts)
 
 
 def _word_error(found: Evaluation) -> str:

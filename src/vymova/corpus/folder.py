@@ -13,13 +13,7 @@ from vymova.corpus.transcripts import TRANSCRIPT_SUFFIXES, read_transcript
 from vymova.corpus.utterance import Corpus, Utterance
 from vymova.errors import Problem, VymovaError
 from vymova.formats.files import is_clutter
-
-# The last line's cannot be read. They are listed so as to be named, not passed over.
-AUDIO_SUFFIXES = {
-    *(".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc"),
-    *(".au", ".snd", ".caf", ".w64", ".rf64", ".sph", ".nist", ".voc"),
-    *(".m4a", ".aac", ".wma", ".amr", ".mp4", ".mov", ".mpg", ".webm"),
-}
+from vymova.formats.suffixes import RECORDING_SUFFIXES, VIDEO_SUFFIXES
 
 
 def read_folder(folder: Path, *, transcribed: bool) -> Corpus:
@@ -29,7 +23,7 @@ def read_folder(folder: Path, *, transcribed: bool) -> Corpus:
     refused: list[OSError] = []
     for path in _files(folder, refused.append):
         name, suffix = path.relative_to(folder).with_suffix("").as_posix(), path.suffix.lower()
-        if suffix in AUDIO_SUFFIXES:
+        if suffix in RECORDING_SUFFIXES:
             recordings.append((name, path))
         elif suffix in TRANSCRIPT_SUFFIXES and transcribed:
             transcripts[unicodedata.normalize("NFC", name)][suffix] = path
@@ -39,13 +33,13 @@ def read_folder(folder: Path, *, transcribed: bool) -> Corpus:
         for each in refused
     ]
     utterances, unused = [], dict(transcripts)
-    for name, path in recordings:
+    for name, path, video in _with_videos(recordings):
         speaker, nested, _ = name.partition("/")
         key = unicodedata.normalize("NFC", name)
         unused.pop(key, None)
         try:
             text = read_transcript(path, transcripts[key]) if transcribed else None
-            utterances.append(Utterance(name, path, text, speaker if nested else None))
+            utterances.append(Utterance(name, path, text, speaker if nested else None, video=video))
         except VymovaError as error:
             problems.append(error.problem)
 
@@ -71,6 +65,17 @@ def read_recording(audio: Path) -> Corpus:
         return Corpus((Utterance(audio.stem, audio, read_transcript(audio, beside)),))
     except VymovaError as error:
         return Corpus((), (error.problem,))
+
+
+def _with_videos(recordings: list[tuple[str, Path]]) -> Iterator[tuple[str, Path, Path | None]]:
+    """A video with a sound file of the same name is that recording's picture."""
+    sounds = {name for name, path in recordings if path.suffix.lower() not in VIDEO_SUFFIXES}
+    videos = {name: path for name, path in recordings if path.suffix.lower() in VIDEO_SUFFIXES}
+    for name, path in recordings:
+        if name not in sounds:
+            yield name, path, None
+        elif path != videos.get(name):
+            yield name, path, videos.get(name)
 
 
 def _files(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:

@@ -10,6 +10,8 @@ from vymova.corpus.utterance import Corpus, Utterance
 from vymova.errors import VymovaError, listing, suggest
 from vymova.formats.table import Row, read_table
 
+_FILE_COLUMNS = "audio", "video"
+
 
 def read_manifest(
     path: Path, splits: Collection[str], *, transcribed: bool, strict: bool
@@ -50,7 +52,8 @@ def _utterance(where: str, folder: Path, row: Row) -> Utterance:
             "the row has more cells than the header",
             "Put a text with commas or semicolons in quotes, and take tabs out of it",
         )
-    audio = PurePosixPath(cells.get("audio", "").replace("\\", "/"))
+    audio, video = (PurePosixPath(cells.get(key, "").replace("\\", "/")) for key in _FILE_COLUMNS)
+    audio = audio if audio.name else video
     if not audio.name:
         raise VymovaError(where, "the row names no audio file", "Fill in its 'audio' cell")
     start, end = _seconds(where, cells.get("start")), _seconds(where, cells.get("end"))
@@ -65,6 +68,7 @@ def _utterance(where: str, folder: Path, row: Row) -> Utterance:
         _split(row) or None,
         start or 0.0,
         end,
+        folder / video if video.name else None,
     )
 
 

@@ -8,11 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
-from vymova.corpus.folder import AUDIO_SUFFIXES, read_folder, read_recording
+from vymova.corpus.folder import read_folder, read_recording
 from vymova.corpus.manifest import read_manifest
 from vymova.corpus.utterance import Corpus, Utterance
 from vymova.errors import Problem, VymovaError, suggest
 from vymova.formats.files import as_path
+from vymova.formats.suffixes import RECORDING_SUFFIXES
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = PathLike | Iterable[PathLike | Utterance]
@@ -80,6 +81,6 @@ def _read_path(path: Path, splits: list[str], transcribed: bool, strict: bool) -
         return Corpus((Utterance(path.stem, path),))
     if not path.exists():
         raise VymovaError(path, "there is no such file or folder", "Check the path")
-    if path.suffix.lower() in AUDIO_SUFFIXES:
+    if path.suffix.lower() in RECORDING_SUFFIXES:
         return read_recording(path)
     raise VymovaError(path, "this is not a corpus", _LAYOUTS)

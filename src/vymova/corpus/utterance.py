@@ -20,9 +20,13 @@ class Utterance:
     split: str | None = None
     start: float = 0.0
     end: float | None = None
+    video: Path | None = None
+    """Its picture, on the same clock, where that is not in `audio` itself."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "audio", as_path(self.audio))
+        if self.video is not None:
+            object.__setattr__(self, "video", as_path(self.video))
 
     @property
     def where(self) -> str:

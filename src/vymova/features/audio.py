@@ -15,7 +15,8 @@ from numpy.typing import ArrayLike
 
 from vymova.arrays import Floats
 from vymova.errors import VymovaError
-from vymova.features.video import CODED_SOUND_SUFFIXES, VIDEO_SUFFIXES, file_fault, require_extra
+from vymova.features.video import file_fault, require_extra
+from vymova.formats.suffixes import CODED_SOUND_SUFFIXES, VIDEO_SUFFIXES
 
 LOWEST_RATE = 4000
 _WRONG_SIZE = re.compile(r"(?:data|SSND) *: (\d+) \(should be (\d+)\)")

@@ -7,20 +7,19 @@ depends on which other clips come with it.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import itertools
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from vymova.arrays import Doubles, Flags, Floats
-from vymova.features.audio import Sound
-from vymova.features.spectrum import BANDS, Spectrum, spectrum
-from vymova.jit import kernel
+from vymova.features.spectrum import Spectrum
+from vymova.jit import kernel, unsigned
 
 ENERGY = 0
 STATICS = 13
-DIMENSIONS = 3 * STATICS
 _MEAN_PRIOR_FRAMES = 200
 _VARIANCE_PRIOR_FRAMES = 300
 _DELTA_REACH = 2
@@ -30,11 +29,15 @@ _SPEECH, _QUIET = range(2)
 @dataclass(frozen=True)
 class Features:
     values: Floats
-    """Frames × `DIMENSIONS`: the energy and 12 cepstra, their deltas, and the deltas of those."""
+    """Frames × features. The first are the energy and 12 cepstra, then two orders of deltas."""
     blank: Flags
-    """Frames of digital silence. Their values mean nothing."""
+    """Frames of digital silence. The sound's values there mean nothing."""
     narrow: bool
     """Whether the recording lacked upper bands, which were then predicted."""
+    contrasts: Doubles | None = None
+    """See `FrontEnds.contrasts`. Only weights that follow reliability need them."""
+    given: Mapping[str, Floats] = field(default_factory=dict)
+    """By stream: frames × states of log scores from the user, which replace the model's."""
 
 
 @dataclass(frozen=True)
@@ -48,12 +51,11 @@ class FrontEnd:
 
     @classmethod
     def fit(cls, rate: int, spectra: Iterable[Spectrum]) -> FrontEnd:
-        counts, totals, products = (
-            np.zeros((2, 1)),
-            np.zeros((2, BANDS)),
-            np.zeros((2, BANDS, BANDS)),
-        )
-        for each in spectra:
+        first = next(others := iter(spectra))
+        bands = first.values.shape[1]
+        counts, totals = np.zeros((2, 1)), np.zeros((2, bands))
+        products = np.zeros((2, bands, bands))
+        for each in itertools.chain([first], others):
             for kind, chosen in enumerate(_kinds_of_frame(each)):
                 frames = each.values[chosen].astype(np.float64)
                 counts[kind] += len(frames)
@@ -65,18 +67,23 @@ class FrontEnd:
         means = totals / counts
         covariances = products / counts[:, None] - means[:, None] * means[..., None]
         # The ridge keeps constant features, such as a pure tone's, invertible.
-        return cls(rate, means, covariances + 1e-3 * np.eye(BANDS))
+        return cls(rate, means, covariances + 1e-3 * np.eye(bands))
 
-    def features(self, sound: Sound) -> Features:
-        return self.normalised(spectrum(sound, self.rate))
+    @property
+    def statics(self) -> int:
+        return min(STATICS, (self.means.shape[1] + 3) // 2)
+
+    @property
+    def size(self) -> int:
+        return 3 * self.statics
 
     def normalised(self, heard: Spectrum) -> Features:
-        narrow = heard.heard_bands < BANDS
+        narrow = heard.heard_bands < heard.values.shape[1]
         bands = self._with_high_bands(heard) if narrow else heard.values
         centred = bands - self.means[_SPEECH].astype(np.float32)
-        values = np.empty((len(centred), DIMENSIONS), np.float32)
+        values = np.empty((len(centred), self.size), np.float32)
         _normalise(centred @ self._to_cepstra, heard.speech, values)
-        _add_deltas(values, heard.blank)
+        _add_deltas(values, self.statics, heard.blank)
         return Features(values, heard.blank, narrow)
 
     def _with_high_bands(self, heard: Spectrum) -> Floats:
@@ -94,9 +101,18 @@ class FrontEnd:
     @cached_property
     def _to_cepstra(self) -> Floats:
         """The cosine transform, scaled to unit variance in training. Term 0 is the energy."""
-        transform = np.cos(np.outer(np.arange(BANDS) + 0.5, np.arange(STATICS)) * np.pi / BANDS)
+        bands = self.means.shape[1]
+        transform = np.cos(
+            np.outer(np.arange(bands) + 0.5, np.arange(self.statics)) * np.pi / bands
+        )
         variances = np.diag(transform.T @ self.covariances[_SPEECH] @ transform)
         return np.asarray(transform / np.sqrt(variances), np.float32)
+
+
+def with_deltas(statics: Floats, orders: int) -> Floats:
+    values = np.tile(statics, 1 + orders)
+    _add_deltas(values, statics.shape[1], np.zeros(len(values), bool))
+    return values
 
 
 def _kinds_of_frame(heard: Spectrum) -> tuple[Flags, Flags]:
@@ -121,20 +137,21 @@ def _normalise(statics: Floats, speech: Flags, values: Floats) -> None:
 
 
 @kernel
-def _add_deltas(values: Floats, blank: Flags) -> None:
+def _add_deltas(values: Floats, statics: int, blank: Flags) -> None:
     """Regression slopes that stop at digital silence as they do at the recording's ends."""
-    last = len(values) - 1
+    last, size = len(values) - 1, unsigned(statics)
     norm = np.float32(3.0 / (_DELTA_REACH * (_DELTA_REACH + 1) * (2 * _DELTA_REACH + 1)))
-    for source in range(0, 2 * STATICS, STATICS):
+    for source in range(0, values.shape[1] - statics, statics):
+        first = unsigned(source)
         for frame in range(last + 1):
-            for column in range(source, source + STATICS):
-                values[frame, column + STATICS] = 0.0
+            for column in range(first, first + size):
+                values[frame, column + size] = 0.0
             before = after = frame
             for step in range(1, _DELTA_REACH + 1):
                 if before > 0 and not blank[before - 1]:
                     before -= 1
                 if after < last and not blank[after + 1]:
                     after += 1
-                for column in range(source, source + STATICS):
+                for column in range(first, first + size):
                     rise = values[after, column] - values[before, column]
-                    values[frame, column + STATICS] += np.float32(step) * norm * rise
+                    values[frame, column + size] += np.float32(step) * norm * rise

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -56,7 +56,35 @@ def spectrum(sound: Sound, rate: int) -> Spectrum:
         parts = np.fft.rfft(block[: len(rows)], norm="ortho").view(np.float32)
         np.matmul(np.square(parts, out=parts), filters, out=rows)
 
-    energy = values @ np.full(BANDS, 1 / BANDS, np.float32)
+    return _relative(values, int(np.count_nonzero(edges[2:] <= sound.rate / 2)))
+
+
+def with_noise(heard: Spectrum, noise: Floats) -> Spectrum:
+    """`noise` is frames × bands of power, on the scale of the speech's level."""
+    return replace(_relative(np.exp(heard.values) + noise, heard.heard_bands), blank=heard.blank)
+
+
+def band_of(heard: Spectrum, first: int, stop: int) -> Spectrum:
+    """Some of the bands, relative to their own level."""
+    own = _relative(np.exp(heard.values[:, first:stop]), min(heard.heard_bands, stop) - first)
+    return replace(own, speech=own.speech & ~heard.blank, blank=heard.blank)
+
+
+def band_centres(rate: int) -> Doubles:
+    """In hertz."""
+    return _analysis(rate)[2][1:-1]
+
+
+@functools.cache
+def true_power(rate: int) -> Floats:
+    """The weights of the bands that undo the pre-emphasis."""
+    turn = np.exp(2j * np.pi * band_centres(rate) / rate)
+    return np.asarray(abs(1 - _PRE_EMPHASIS * turn) ** -2, np.float32)
+
+
+def _relative(values: Floats, heard_bands: int) -> Spectrum:
+    """From band powers, which it overwrites."""
+    energy = values @ np.full(values.shape[1], 1 / values.shape[1], np.float32)
     # Resampling leaves faint ripples where there were zeros, hence a ratio.
     blank = _long_runs(energy <= energy.max() * 1e-10)
     peak = np.sort(energy)[-1 - min(_CLICK_FRAMES, int((~blank).sum()) // 4)]
@@ -64,8 +92,7 @@ def spectrum(sound: Sound, rate: int) -> Spectrum:
     level = np.exp(np.log(energy[speech] + 1e-30).mean())
     values /= level
     values += np.float32(np.exp(-_FLOOR))
-    heard = int(np.count_nonzero(edges[2:] <= sound.rate / 2))
-    return Spectrum(np.log(values, out=values), speech & ~blank, blank, heard)
+    return Spectrum(np.log(values, out=values), speech & ~blank, blank, heard_bands)
 
 
 def _long_runs(flags: Flags) -> Flags:

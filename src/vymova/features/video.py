@@ -7,23 +7,13 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from vymova.errors import VymovaError
-
-VIDEO_SUFFIXES = {
-    *(".mp4", ".m4v", ".mov", ".3gp", ".3g2", ".mkv", ".webm", ".avi", ".wmv", ".asf"),
-    *(".mpg", ".mpeg", ".mts", ".m2ts", ".ts", ".flv", ".ogv", ".mxf", ".dv"),
-}
-CODED_SOUND_SUFFIXES = {".m4a", ".m4b", ".aac", ".wma", ".amr", ".mka", ".ac3", ".wv"}
-"""Sound that libsndfile cannot read."""
-_PLAIN_SOUND_SUFFIXES = {
-    *(".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc"),
-    *(".au", ".snd", ".caf", ".w64", ".rf64", ".sph", ".nist", ".voc"),
-}
+from vymova.formats.suffixes import CODED_SOUND_SUFFIXES, PLAIN_SOUND_SUFFIXES, VIDEO_SUFFIXES
 
 
 def has_picture(path: Path) -> bool:
     """Whether the file has a video stream. Cover art is none, and an unreadable file has none."""
     suffix = path.suffix.lower()
-    if suffix in _PLAIN_SOUND_SUFFIXES or suffix in CODED_SOUND_SUFFIXES or file_fault(path):
+    if suffix in PLAIN_SOUND_SUFFIXES or suffix in CODED_SOUND_SUFFIXES or file_fault(path):
         return False
     if suffix not in VIDEO_SUFFIXES and not find_spec("av"):
         return False

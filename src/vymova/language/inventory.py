@@ -71,6 +71,13 @@ class Pronunciations(NamedTuple):
     units: Ints
     weights: Doubles
 
+    def of(self, word: int) -> list[Coded]:
+        bounds = self.first_unit
+        return [
+            Coded(tuple(self.units[bounds[at] : bounds[at + 1]].tolist()), self.weights.item(at))
+            for at in range(self.first_variant[word], self.first_variant[word + 1])
+        ]
+
 
 def flatten(words: Iterable[Sequence[Coded]]) -> Pronunciations:
     """Word 0 is the pause, and `words` follow it."""

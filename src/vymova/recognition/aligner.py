@@ -6,8 +6,11 @@ import logging
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from vymova.arrays import Floats
+import numpy as np
+
+from vymova.arrays import Flags, Floats
 from vymova.corpus.reading import PathLike, Source, read_corpus
+from vymova.corpus.utterance import Utterance
 from vymova.errors import Problem, VymovaError, counted
 from vymova.features.audio import Sound
 from vymova.features.front_end import Features
@@ -17,16 +20,23 @@ from vymova.language.spelling import tokens
 from vymova.language.word_automaton import word_chain
 from vymova.recognition import vocabulary
 from vymova.recognition.decoding import (
+    WIDENINGS,
     decode,
-    hear,
+    product_search,
     pruning_for,
-    score_blocks,
     search_graph,
     timed_word,
+    weighted_words,
 )
+from vymova.recognition.hearing import Listener, Scores
 from vymova.recognition.inputs import through_corpus
+from vymova.recognition.scoring import evidence
 from vymova.recognition.settings import SearchSettings
+from vymova.recognition.stream_times import with_streams
+from vymova.recognition.track_sources import Streams
 from vymova.results import Result
+from vymova.search.lattice import Lattice
+from vymova.search.stream_paths import StreamPath
 
 if TYPE_CHECKING:
     from vymova.recognition.model import Model
@@ -43,30 +53,49 @@ _POOR_FIT = 13.0
 
 
 class Aligner:
-    def __init__(self, model: Model, lexicon: PathLike | None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        lexicon: PathLike | None,
+        streams: Streams | None,
+        face_model: PathLike | None,
+    ) -> None:
         self._model = model
         self._lexicon = vocabulary.with_additions(model, lexicon)
+        self._listener = Listener(model, streams, face_model)
 
-    def align(self, name: str, sound: Sound, text: str) -> Result:
+    def align(
+        self, utterance: Utterance, sound: Sound, text: str, given: Scores | None = None
+    ) -> Result:
         model = self._model
         said = vocabulary.pronounce(model, self._lexicon, tokens(text), sound.name)
-        features = hear(model, sound)
+        features = self._listener.hear(utterance, sound, given)
         check_speech(sound.name, features, len(said))
-        pronunciations = flatten(coded for _, coded in said)
-        graph = search_graph(model.units, _SETTINGS, word_chain(len(said)), pronunciations)
+        chain, pronunciations = word_chain(len(said)), flatten(coded for _, coded in said)
         ceilings: dict[int, float] = {}
+        present: dict[int, Flags] = {}
 
         def blocks() -> Iterator[Floats]:
-            for index, scores in enumerate(score_blocks(model, features)):
-                ceilings[index] = scores.max(axis=1).sum(dtype=float)
+            for index, each in enumerate(evidence(model, features)):
+                scores = each.weighed(model.weights, model.first_column)
+                parts = np.split(scores, model.first_column[1:-1], axis=1)
+                ceilings[index] = sum(part.max(axis=1).sum(dtype=float) for part in parts)
+                present[index] = each.trust > 0
                 yield scores
 
-        lattice = decode(graph, pruning_for(graph, _BEAM), blocks)
-        if lattice is None:
+        path: Lattice | StreamPath | None
+        if len(model.streams) == 1:
+            graph = search_graph(model.product, _SETTINGS, chain, pronunciations)
+            path = decode(graph, pruning_for(graph, _BEAM), blocks)
+        else:
+            chain = weighted_words(chain, _SETTINGS)
+            search = product_search(model.product, _SETTINGS, chain, pronunciations)
+            path = next(filter(None, (search.best(blocks(), _BEAM * x) for x in WIDENINGS)), None)
+        if path is None:
             raise too_short(sound.name, len(features.values), len(said))
-        spans = lattice.best_words()
+        spans = path.best_words()
         word_frames = sum(span.stop - span.start for span in spans)
-        if sum(ceilings.values()) - lattice.score > _POOR_FIT * word_frames:
+        if sum(ceilings.values()) - path.score > _POOR_FIT * word_frames:
             logging.getLogger(__name__).warning(
                 f"{sound.name}: the transcript fits the sound poorly, so its times may be wrong. "
                 "Check that it has all that is said, and nothing else."
@@ -75,17 +104,18 @@ class Aligner:
             timed_word(spelling, span, None, model.unit_names, sound)
             for (spelling, _), span in zip(said, spans, strict=True)
         )
+        if isinstance(path, StreamPath):
+            words = with_streams(words, path, model, np.concatenate(list(present.values())), sound)
         spoken = " ".join(each.word for each in words)
-        return Result(name, spoken, None, words, (), sound.start, sound.end)
+        return Result(utterance.id, spoken, None, words, (), sound.start, sound.end)
 
     def align_all(
         self, source: Source, split: str | None, jobs: int | None
     ) -> Iterator[Result | Problem]:
+        corpus = read_corpus(source, split=split)
+        self._listener.sources.check_for(corpus.utterances)
         return through_corpus(
-            lambda each, sound: self.align(each.id, sound, each.text or ""),
-            read_corpus(source, split=split),
-            jobs,
-            "Aligning",
+            lambda each, sound: self.align(each, sound, each.text or ""), corpus, jobs, "Aligning"
         )
 
 

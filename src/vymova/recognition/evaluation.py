@@ -12,6 +12,7 @@ from vymova.errors import Problem
 from vymova.language.spelling import key, tokens
 from vymova.recognition.model import Model
 from vymova.recognition.recognizer import Recognizer
+from vymova.recognition.track_sources import Streams
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ def evaluate(
     corpus: Source,
     *,
     split: str | None = None,
+    streams: Streams | None = None,
     jobs: int | None = None,
 ) -> Evaluation:
     """Compare what is recognised with the transcripts, ignoring case and punctuation.
@@ -53,7 +55,10 @@ def evaluate(
     is_pause = recognizer.model.lexicon.is_pause
     total: Counter[str] = Counter()
     problems = list(rows.problems)
-    for outcome in recognizer.recognize_all(rows.utterances, jobs=jobs) if texts else ():
+    outcomes = (
+        recognizer.recognize_all(rows.utterances, streams=streams, jobs=jobs) if texts else ()
+    )
+    for outcome in outcomes:
         if isinstance(outcome, Problem):
             problems.append(outcome)
             continue

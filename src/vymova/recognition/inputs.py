@@ -7,6 +7,7 @@ import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from numbers import Real
+from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 import numpy as np
@@ -25,17 +26,17 @@ Audio: TypeAlias = PathLike | ArrayLike
 Output = TypeVar("Output")
 
 
-def open_audio(audio: Audio, sample_rate: int | None) -> tuple[str, Sound]:
-    """An id and the sound, from a path or from samples."""
+def open_audio(audio: Audio, sample_rate: int | None) -> tuple[Utterance, Sound]:
+    """From a path or from samples."""
     if isinstance(audio, str | os.PathLike):
         path = as_path(audio)
-        return path.stem, read_sound(path)
+        return Utterance(path.stem, path), read_sound(path)
     samples = _real_numbers(audio)
     if sample_rate is None:
         raise VymovaError("the array", "its sample rate is not known", "Pass sample_rate")
     if not isinstance(sample_rate, Real) or not math.isfinite(sample_rate):
         raise VymovaError(repr(sample_rate), "this is not a sample rate", "Pass a number of Hz")
-    return "array", sound_from_array(samples, sample_rate)
+    return Utterance("array", Path()), sound_from_array(samples, sample_rate)
 
 
 def _real_numbers(audio: ArrayLike) -> Array:

@@ -2,26 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import msgspec
 
 from vymova.acoustic.streams import Stream
-from vymova.arrays import Ints
+from vymova.arrays import Ints, offsets_of
+from vymova.automata.product import Drift, Product
 from vymova.automata.unit_table import PAUSE, UnitTable
 from vymova.corpus.reading import PathLike, Source
-from vymova.errors import Problem
-from vymova.features.front_end import FrontEnd
+from vymova.errors import Problem, VymovaError, suggest
+from vymova.features.front_ends import FrontEnds
+from vymova.features.spectrum import FRAME_RATE, band_centres
+from vymova.features.track_front_end import TrackFrontEnd
 from vymova.formats.files import as_path
 from vymova.language.inventory import Inventory
 from vymova.language.lexicon import Lexicon
-from vymova.recognition import aligner
+from vymova.recognition import overrides
+from vymova.recognition.aligner import Aligner
+from vymova.recognition.hearing import Listener, Scores
 from vymova.recognition.inputs import Audio, open_audio
+from vymova.recognition.readout import Readout, read_out
 from vymova.recognition.recognizer import Recognizer
-from vymova.recognition.settings import SearchSettings, TrainingSummary
+from vymova.recognition.settings import Reliability, SearchSettings, TrainingSummary
+from vymova.recognition.track_sources import Streams
 from vymova.results import Result
 
 
@@ -29,21 +36,73 @@ from vymova.results import Result
 class Model:
     """Get one from `vymova.train` or `vymova.load`. It never changes, so threads can share it."""
 
-    front_end: FrontEnd
+    front_ends: FrontEnds
     streams: tuple[Stream, ...]
-    units: UnitTable
+    units: tuple[UnitTable, ...]
+    """For each stream."""
     unit_names: tuple[str, ...]
     lexicon: Lexicon
     search: SearchSettings
     training: TrainingSummary
+    drift: Drift = field(default_factory=Drift)
+    reliability: Reliability | None = None
 
     @cached_property
     def inventory(self) -> Inventory:
         return Inventory(self.unit_names, stand_ins=self.lexicon.kind != "words")
 
     @cached_property
-    def pause_columns(self) -> Ints:
-        return self.units.columns_of(PAUSE)
+    def product(self) -> Product:
+        return Product(self.units, self.drift)
+
+    @cached_property
+    def first_column(self) -> Ints:
+        """Offsets of each stream's score columns."""
+        return offsets_of([len(each.mixtures) for each in self.streams])
+
+    @cached_property
+    def pause_columns(self) -> list[Ints]:
+        return [each.columns_of(PAUSE) for each in self.units]
+
+    @property
+    def weights(self) -> tuple[float, ...]:
+        return tuple(each.weight for each in self.streams)
+
+    def track_of(self, stream: int) -> TrackFrontEnd | None:
+        return self.front_ends.track(self.front_ends.owner(self.streams[stream].dimensions))
+
+    def adjusted(
+        self,
+        *,
+        weights: Mapping[str, float] | None = None,
+        lag: overrides.Lag | None = None,
+        across_units: bool | None = None,
+    ) -> Model:
+        """A model with other stream weights, or another bound on the lag: states, or "none"."""
+        model, drift = (
+            self if weights is None else overrides.with_weights(self, weights),
+            self.drift,
+        )
+        if lag is not None:
+            drift = replace(drift, lag=overrides.lag_bound(lag, "--lag"))
+        if across_units is not None:
+            drift = replace(drift, across=across_units)
+        return model if drift == self.drift else replace(model, drift=drift)
+
+    def with_stream(self, name: str, *, like: str | None = None, weight: float = 1.0) -> Model:
+        """A model with one more stream, whose `scores` you give for the states of `like`."""
+        return overrides.with_scored_stream(self, name, self._stream_number(like), weight)
+
+    def states(self, stream: str | None = None) -> list[tuple[str, int]]:
+        """For each score column of a stream, its unit and its place in that unit, from 0."""
+        table = self.units[self._stream_number(stream)]
+        found: dict[int, tuple[str, int]] = {}
+        automata = table.separate()
+        for unit, name in enumerate(self.unit_names):
+            for chosen in set(table.choice[:, unit].ravel().tolist()):
+                columns = automata[chosen].columns[1:-1, 0].tolist()
+                found |= {column: (name, at) for at, column in enumerate(columns)}
+        return [found[column] for column in range(table.width)]
 
     def recognizer(
         self,
@@ -52,13 +111,23 @@ class Model:
         grammar: PathLike | None = None,
         isolated: bool = False,
         reject: bool = True,
+        weights: Mapping[str, float] | None = None,
+        lag: overrides.Lag | None = None,
+        face_model: PathLike | None = None,
     ) -> Recognizer:
         """A recogniser for any sequence of words, for one word, or for a JSGF grammar.
 
         `lexicon`, a dictionary or a word list, replaces the vocabulary. With `reject`, a
         recording that is best heard as one long pause gives no words, whatever the grammar asks.
         """
-        return Recognizer(self, lexicon=lexicon, grammar=grammar, isolated=isolated, reject=reject)
+        return Recognizer(
+            self.adjusted(weights=weights, lag=lag),
+            lexicon=lexicon,
+            grammar=grammar,
+            isolated=isolated,
+            reject=reject,
+            face_model=face_model,
+        )
 
     def align(
         self,
@@ -67,13 +136,16 @@ class Model:
         sample_rate: int | None = None,
         *,
         lexicon: PathLike | None = None,
+        streams: Streams | None = None,
+        scores: Scores | None = None,
+        face_model: PathLike | None = None,
     ) -> Result:
         """The times of the words of `text` in a file, or in samples at `sample_rate`.
 
         `lexicon` adds pronunciations to the model's, and comes before them.
         """
-        name, sound = open_audio(audio, sample_rate)
-        return aligner.Aligner(self, lexicon).align(name, sound, text)
+        aligner = Aligner(self, lexicon, streams, face_model)
+        return aligner.align(*open_audio(audio, sample_rate), text, scores)
 
     def align_all(
         self,
@@ -81,10 +153,27 @@ class Model:
         *,
         split: str | None = None,
         lexicon: PathLike | None = None,
+        streams: Streams | None = None,
+        face_model: PathLike | None = None,
         jobs: int | None = None,
     ) -> Iterator[Result | Problem]:
         """An alignment for each utterance of `corpus`, or what was wrong with it."""
-        return aligner.Aligner(self, lexicon).align_all(corpus, split, jobs)
+        return Aligner(self, lexicon, streams, face_model).align_all(corpus, split, jobs)
+
+    def read_out(
+        self,
+        audio: Audio,
+        sample_rate: int | None = None,
+        *,
+        text: str | None = None,
+        streams: Streams | None = None,
+        scores: Scores | None = None,
+        face_model: PathLike | None = None,
+    ) -> Readout:
+        """Each stream's features, scores, weights and posteriors, frame by frame."""
+        utterance, sound = open_audio(audio, sample_rate)
+        features = Listener(self, streams, face_model).hear(utterance, sound, scores)
+        return read_out(self, sound.name, features, text)
 
     def save(self, folder: PathLike) -> None:
         """Write the model to a new or empty folder, or over another model."""
@@ -95,24 +184,40 @@ class Model:
     def info(self) -> dict[str, Any]:
         """What `vymova info` shows, as plain values."""
         return {
-            "sample_rate": self.front_end.rate,
+            "sample_rate": self.front_ends.sound.rate,
             "unit_kind": self.lexicon.kind,
             "units": list(self.unit_names[1:]),
             "words": sum(1 for each in self.lexicon.entries.values() if each.pronunciations),
-            "streams": [
-                {
-                    "name": each.name,
-                    "features": len(each.dimensions),
-                    "states": len(each.mixtures),
-                    "gaussians": len(each.mixtures.weights),
-                    "weight": each.weight,
-                }
-                for each in self.streams
-            ],
+            "streams": [self._stream_info(index) for index in range(len(self.streams))],
+            "lag": overrides.NO_BOUND if self.drift.lag is None else self.drift.lag,
+            "across_units": self.drift.across,
+            "reliability": self.reliability is not None,
             "search": msgspec.to_builtins(self.search),
             "training": msgspec.to_builtins(self.training),
         }
 
+    def _stream_info(self, index: int) -> dict[str, Any]:
+        stream, front_ends = self.streams[index], self.front_ends
+        facts: dict[str, Any] = {
+            "name": stream.name,
+            "features": len(stream.dimensions),
+            "states": len(stream.mixtures),
+            "gaussians": len(stream.mixtures.weights),
+            "weight": stream.weight,
+        }
+        if track := self.track_of(index):
+            facts |= {"source": track.source, "usual_lag_ms": track.offset * 1000 // FRAME_RATE}
+        elif (owner := front_ends.owner(stream.dimensions)) > 0:
+            band, centres = front_ends.bands[owner - 1], band_centres(front_ends.sound.rate)
+            facts["hertz"] = [round(centres[band.first]), round(centres[band.stop - 1])]
+        return facts
+
+    def _stream_number(self, name: str | None) -> int:
+        names = [each.name for each in self.streams]
+        if name is not None and name not in names:
+            raise VymovaError(name, "the model has no such stream", suggest(str(name), names))
+        return 0 if name is None else names.index(name)
+
     def __repr__(self) -> str:
-        count, rate = len(self.unit_names) - 1, self.front_end.rate
+        count, rate = len(self.unit_names) - 1, self.front_ends.sound.rate
         return f"<vymova.Model of {count} {self.lexicon.kind} at {rate} Hz>"

@@ -6,27 +6,22 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from vymova.corpus.reading import PathLike, Source, read_corpus
+from vymova.corpus.utterance import Utterance
 from vymova.errors import Problem, VymovaError
 from vymova.features.audio import Sound
 from vymova.formats.files import as_path
 from vymova.language.word_automaton import or_silence
 from vymova.recognition import vocabulary
-from vymova.recognition.decoding import (
-    decode,
-    hear,
-    pruning_for,
-    score_blocks,
-    search_graph,
-    timed_word,
-)
+from vymova.recognition.decoding import timed_word
+from vymova.recognition.hearing import Listener, Scores
 from vymova.recognition.inputs import Audio, open_audio, through_corpus
+from vymova.recognition.scoring import repeatable_blocks
+from vymova.recognition.searches import AcrossUnits, StreamByStream, WithinUnits
+from vymova.recognition.track_sources import Streams
 from vymova.results import Alternative, Result
 
 if TYPE_CHECKING:
     from vymova.recognition.model import Model
-
-_LATTICE_BEAM = 60.0
-_POSTERIOR_SCALE = 1 / 12
 
 
 class Recognizer:
@@ -40,6 +35,7 @@ class Recognizer:
         grammar: PathLike | None,
         isolated: bool,
         reject: bool,
+        face_model: PathLike | None,
     ) -> None:
         if grammar is not None and isolated:
             raise VymovaError(grammar, "a grammar and 'isolated' exclude each other", "Give one")
@@ -52,57 +48,82 @@ class Recognizer:
         automaton = or_silence(words.automaton) if reject else words.automaton
         self.model = model
         self._spellings = words.spellings
-        self._graph = search_graph(model.units, model.search, automaton, words.pronunciations)
+        self._face_model = face_model
         # The beam was tuned in a loop, where a path that lost its way can take another word.
         beam = model.search.beam * (1 if grammar is None and not isolated else 2)
-        self._pruning = pruning_for(self._graph, beam, _LATTICE_BEAM)
+        free = isolated and model.drift.lag is None and len(model.streams) > 1
+        search = StreamByStream if free else AcrossUnits if model.product.across else WithinUnits
+        self._search = search(model, automaton, words.pronunciations, beam)
 
-    def recognize(self, audio: Audio, sample_rate: int | None = None, *, nbest: int = 1) -> Result:
+    def recognize(
+        self,
+        audio: Audio,
+        sample_rate: int | None = None,
+        *,
+        nbest: int = 1,
+        streams: Streams | None = None,
+        scores: Scores | None = None,
+    ) -> Result:
         """The words in a file, or in samples (or samples × channels) at `sample_rate`.
 
-        The result lists up to `nbest` distinct texts as its alternatives.
+        The result lists up to `nbest` distinct texts as its alternatives. `streams` gives tracks
+        by name. `scores` gives frames × states of log scores, which replace a stream's own.
         """
         _check_nbest(nbest)
-        return self._recognize_sound(*open_audio(audio, sample_rate), nbest)
+        listener = Listener(self.model, streams, self._face_model)
+        return self._recognize(listener, *open_audio(audio, sample_rate), nbest, scores)
 
     def recognize_all(
-        self, inputs: Source, *, split: str | None = None, nbest: int = 1, jobs: int | None = None
+        self,
+        inputs: Source,
+        *,
+        split: str | None = None,
+        nbest: int = 1,
+        streams: Streams | None = None,
+        jobs: int | None = None,
     ) -> Iterator[Result | Problem]:
         """A result for each recording of some corpora or files, or what was wrong with it."""
         _check_nbest(nbest)
         corpus = read_corpus(inputs, split=split, transcribed=False)
+        listener = Listener(self.model, streams, self._face_model)
+        listener.sources.check_for(corpus.utterances)
         return through_corpus(
-            lambda each, sound: self._recognize_sound(each.id, sound, nbest),
+            lambda each, sound: self._recognize(listener, each, sound, nbest),
             corpus,
             jobs,
             "Recognising",
         )
 
-    def _recognize_sound(self, name: str, sound: Sound, nbest: int) -> Result:
-        model = self.model
-        features = hear(model, sound)
+    def _recognize(
+        self,
+        listener: Listener,
+        utterance: Utterance,
+        sound: Sound,
+        nbest: int,
+        given: Scores | None = None,
+    ) -> Result:
+        model, name = self.model, utterance.id
+        features = listener.hear(utterance, sound, given)
         if features.blank.all():
             return Result(name, "", 0.0, (), (Alternative("", 0.0),), sound.start, sound.end)
-        lattice = decode(self._graph, self._pruning, lambda: score_blocks(model, features), nbest)
-        if lattice is None:
+        found = self._search(repeatable_blocks(model, features), nbest)
+        if found is None:
             raise VymovaError(
                 sound.name,
                 f"{sound.seconds:.2f} s is too short for anything that may be said",
                 "Check that the recording is whole",
             )
-        spans = lattice.best_words()
-        confidences = [round(each, 4) for each in lattice.confidences(spans, _POSTERIOR_SCALE)]
+        confidences = [round(each, 4) for each in found.confidences]
         words = tuple(
             timed_word(self._spellings[span.label], span, confidence, model.unit_names, sound)
-            for span, confidence in zip(spans, confidences, strict=True)
+            for span, confidence in zip(found.words, confidences, strict=True)
         )
-        text = " ".join(each.word for each in words)
-        scores = {text: lattice.score}
-        for labels, value in lattice.best_sentences(nbest) if nbest > 1 else ():
+        scores: dict[str, float] = {}
+        for labels, value in found.ranking:
             scores.setdefault(" ".join(self._spellings[label] for label in labels), value)
         alternatives = tuple(Alternative(each, round(scores[each], 3)) for each in scores)[:nbest]
         least = min(confidences, default=0.0)
-        return Result(name, text, least, words, alternatives, sound.start, sound.end)
+        return Result(name, next(iter(scores)), least, words, alternatives, sound.start, sound.end)
 
 
 def _check_nbest(nbest: int) -> None:

@@ -16,6 +16,19 @@ class SearchSettings(msgspec.Struct, frozen=True):
     beam: float = 210.0
     """How far a path may fall behind the best one, beyond the usual cost of starting a word."""
 
+    def scaled(self, share: float) -> SearchSettings:
+        """For a search that is to pay only a share of each cost."""
+        costs = "word_penalty", "pause_penalty", "language_weight", "transition_weight"
+        return msgspec.structs.replace(self, **{key: share * getattr(self, key) for key in costs})
+
+
+class Reliability(msgspec.Struct, frozen=True):
+    """How a stream's weight falls in noise."""
+
+    usual_contrasts: tuple[float, ...]
+    """In training, for each front end that hears sound."""
+    contrast_power: float
+
 
 class TrainingSummary(msgspec.Struct, frozen=True):
     recipe: str

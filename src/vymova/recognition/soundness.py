@@ -7,41 +7,80 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from vymova.acoustic.streams import Stream
 from vymova.arrays import Array, owners
 from vymova.automata.automaton import NON_EMITTING
-from vymova.automata.unit_table import PLACES
+from vymova.automata.unit_table import PLACES, UnitTable
 from vymova.features.audio import LOWEST_RATE
-from vymova.features.front_end import DIMENSIONS
+from vymova.features.bands import BandFrontEnd
+from vymova.features.front_ends import FrontEnds
 from vymova.features.spectrum import BANDS, FRAME_RATE, HIGHEST_RATE
+from vymova.features.track_front_end import CONTEXT
 
 if TYPE_CHECKING:
     from vymova.recognition.model import Model
+
+_Checks = Iterator[tuple[str, object]]
 
 
 def find_flaw(model: Model) -> str | None:
     return next((f"bad {name}" for name, sound in _checks(model) if not sound), None)
 
 
-def _checks(model: Model) -> Iterator[tuple[str, object]]:
+def _checks(model: Model) -> _Checks:
     """Each check may rely on those before it."""
-    rate, search = model.front_end.rate, model.search
-    yield "sample rate", LOWEST_RATE <= rate <= HIGHEST_RATE and rate % FRAME_RATE == 0
-    yield "feature mean", _finite(model.front_end.means, 2, BANDS)
-    yield "feature covariance", _finite(model.front_end.covariances, 2, BANDS, BANDS)
+    search, drift, front_ends = model.search, model.drift, model.front_ends
+    yield from _front_end_checks(front_ends)
     yield "search settings", min(search.beam, search.language_weight, search.transition_weight) > 0
-    for stream in model.streams:
-        mixtures, size = stream.mixtures, len(stream.dimensions)
-        count = len(mixtures.weights)
-        yield "stream", _indexes(stream.dimensions, 0, DIMENSIONS, size) and stream.weight >= 0
-        yield "mixtures", _offsets(mixtures.first_gaussian, count, least=1)
-        yield "means", _finite(mixtures.means, count, size)
-        yield "variances", _finite(mixtures.variances, count, size) and mixtures.variances.min() > 0
-        yield "mixture weights", _finite(mixtures.weights, count) and mixtures.weights.min() > 0
+    yield "lag", drift.lag is None or drift.lag >= 0
+    if model.reliability:
+        usual = model.reliability.usual_contrasts
+        yield "contrasts", len(usual) == 1 + len(front_ends.bands) and min(usual) > 0
+    yield "streams", len(model.streams) > 0
+    for stream, table in zip(model.streams, model.units, strict=True):
+        yield from _stream_checks(stream, front_ends.first_dimension[-1])
+        yield from _unit_checks(table, len(stream.mixtures), len(model.unit_names))
+        first = model.units[0]
+        alike = len(table.first_state) == len(first.first_state)
+        yield "unit tables", alike and np.array_equal(table.choice, first.choice)
+        ends = np.union1d(table.first_state[:-1], table.first_state[1:] - 1)
+        silent = np.flatnonzero(table.automata.columns == NON_EMITTING)
+        yield "ends of units", len(model.units) == 1 or np.array_equal(silent, ends)
 
-    table, automata = model.units, model.units.automata
-    states, arcs, units = len(automata.columns), len(automata.targets), len(model.unit_names)
-    width = sum(len(each.mixtures) for each in model.streams)
-    yield "columns", _indexes(automata.columns, NON_EMITTING, width, states, len(model.streams))
+
+def _front_end_checks(front_ends: FrontEnds) -> _Checks:
+    rate = front_ends.sound.rate
+    yield "sample rate", LOWEST_RATE <= rate <= HIGHEST_RATE and rate % FRAME_RATE == 0
+    for band in (BandFrontEnd(0, BANDS, front_ends.sound), *front_ends.bands):
+        size = band.stop - band.first
+        yield "band", 0 <= band.first < band.stop <= BANDS
+        yield "feature mean", _finite(band.cepstra.means, 2, size)
+        yield "feature covariance", _finite(band.cepstra.covariances, 2, size, size)
+    for track in front_ends.tracks:
+        size, projection = track.columns.size, track.projection
+        yield "track", _indexes(track.columns, 0, track.width, size) and 0 <= track.deltas <= 2
+        yield "track's mean", _finite(track.means, size)
+        yield "track's deviation", _finite(track.deviations, size) and track.deviations.min() > 0
+        shape = (len(CONTEXT) * size, projection.shape[-1]) if projection.size else (0, 0)
+        yield "projection", _finite(projection, *shape)
+
+
+def _stream_checks(stream: Stream, features: int) -> _Checks:
+    mixtures, size = stream.mixtures, len(stream.dimensions)
+    count = len(mixtures.weights)
+    yield "stream", (not size or _indexes(stream.dimensions, 0, features, size))
+    yield "stream weight", stream.weight > 0
+    yield "mixtures", _offsets(mixtures.first_gaussian, count, least=1)
+    yield "means", _finite(mixtures.means, count, size)
+    yield "variances", _finite(mixtures.variances, count, size) and (mixtures.variances > 0).all()
+    yield "mixture weights", _finite(mixtures.weights, count) and mixtures.weights.min() > 0
+
+
+def _unit_checks(table: UnitTable, width: int, units: int) -> _Checks:
+    automata = table.automata
+    states, arcs = len(automata.columns), len(automata.targets)
+    yield "columns", _indexes(automata.columns, NON_EMITTING, width, states, 1)
+    yield "columns", table.width == width
     yield "states", _offsets(table.first_state, states, least=3)
     yield "arcs", _offsets(automata.first_arc, arcs, least=0) and len(automata.first_arc) > states
     yield "transitions", _indexes(automata.targets, 0, states, arcs)

@@ -7,7 +7,9 @@ then the one step that switches from an old model to the new one.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -17,10 +19,14 @@ from vymova.acoustic.mixtures import Mixtures
 from vymova.acoustic.streams import Stream
 from vymova.arrays import Array
 from vymova.automata.automaton import Automaton
+from vymova.automata.product import Drift
 from vymova.automata.unit_table import UnitTable
 from vymova.corpus.reading import PathLike
 from vymova.errors import VymovaError
+from vymova.features.bands import BandFrontEnd
 from vymova.features.front_end import FrontEnd
+from vymova.features.front_ends import FrontEnds
+from vymova.features.track_front_end import TrackFrontEnd
 from vymova.formats.files import (
     PARTIAL_SUFFIX,
     as_path,
@@ -31,15 +37,17 @@ from vymova.formats.files import (
 )
 from vymova.language.lexicon import Lexicon
 from vymova.recognition.model import Model
-from vymova.recognition.settings import SearchSettings, TrainingSummary
+from vymova.recognition.settings import Reliability, SearchSettings, TrainingSummary
 from vymova.recognition.soundness import find_flaw
 
 FORMAT = "vymova-model"
-VERSION = 1
+VERSION = 2
 _HEADER = "model.json"
 _PART = re.compile(r"(arrays|lexicon)-[0-9a-f]{16}\.(safetensors|json)")
 _DAMAGE = (OSError, ValueError, LookupError, msgspec.DecodeError, safetensors.SafetensorError)
 _MIXTURE_ARRAYS = ("first_gaussian", "weights", "means", "variances")
+_SOUND_ARRAYS = ("means", "covariances")
+_TRACK_ARRAYS = ("columns", "means", "deviations", "projection")
 
 
 class _Identity(msgspec.Struct):
@@ -52,6 +60,14 @@ class _StreamHeader(msgspec.Struct):
     weight: float
 
 
+class _TrackHeader(msgspec.Struct):
+    source: str
+    width: int
+    by_clip: bool
+    offset: int
+    deltas: int
+
+
 class _Header(_Identity):
     arrays: str
     lexicon: str
@@ -60,6 +76,10 @@ class _Header(_Identity):
     streams: list[_StreamHeader]
     search: SearchSettings
     training: TrainingSummary
+    bands: list[tuple[int, int]] = []
+    tracks: list[_TrackHeader] = []
+    drift: Drift = Drift()
+    reliability: Reliability | None = None
 
 
 def check_destination(folder: Path) -> None:
@@ -83,11 +103,15 @@ def save(model: Model, folder: Path) -> None:
         VERSION,
         _write_part(folder, "arrays", "safetensors", arrays),
         _write_part(folder, "lexicon", "json", msgspec.json.encode(model.lexicon)),
-        model.front_end.rate,
+        model.front_ends.sound.rate,
         model.unit_names,
         [_StreamHeader(each.name, each.weight) for each in model.streams],
         model.search,
         model.training,
+        [(each.first, each.stop) for each in model.front_ends.bands],
+        msgspec.convert(model.front_ends.tracks, list[_TrackHeader], from_attributes=True),
+        model.drift,
+        model.reliability,
     )
     write_whole(folder / _HEADER, msgspec.json.format(msgspec.json.encode(header)) + b"\n")
     for path in folder.iterdir():
@@ -111,6 +135,8 @@ def load(folder: PathLike) -> Model:
     try:
         header = msgspec.json.decode((folder / _HEADER).read_bytes(), type=_Header)
         arrays = safetensors.numpy.load(_read_part(folder, header.arrays))
+        if version == 1:  # it had one stream, and kept the units beside it
+            arrays = {re.sub(r"^units", "stream0.units", key): each for key, each in arrays.items()}
         lexicon = msgspec.json.decode(_read_part(folder, header.lexicon), type=Lexicon)
         model = _model(header, arrays, lexicon)
         if flaw := find_flaw(model):
@@ -143,36 +169,51 @@ def _read_part(folder: Path, name: str) -> bytes:
 
 
 def _arrays(model: Model) -> dict[str, Array]:
-    arrays: dict[str, Array] = {
-        "front_end.means": model.front_end.means,
-        "front_end.covariances": model.front_end.covariances,
-        **{f"units.{name}": getattr(model.units.automata, name) for name in Automaton._fields},
-        **{f"units.{name}": getattr(model.units, name) for name in UnitTable._fields[1:]},
-    }
-    for index, stream in enumerate(model.streams):
-        arrays[f"stream{index}.dimensions"] = stream.dimensions
-        for name in _MIXTURE_ARRAYS:
-            arrays[f"stream{index}.{name}"] = getattr(stream.mixtures, name)
-    return arrays
+    front_ends = model.front_ends
+    parts: list[tuple[str, object, Iterable[str]]] = [
+        ("front_end", front_ends.sound, _SOUND_ARRAYS)
+    ]
+    parts += [(f"band{at}", e.cepstra, _SOUND_ARRAYS) for at, e in enumerate(front_ends.bands)]
+    parts += [(f"track{at}", each, _TRACK_ARRAYS) for at, each in enumerate(front_ends.tracks)]
+    for at, (stream, table) in enumerate(zip(model.streams, model.units, strict=True)):
+        parts += [
+            (f"stream{at}", stream, ["dimensions"]),
+            (f"stream{at}", stream.mixtures, _MIXTURE_ARRAYS),
+            (f"stream{at}.units", table.automata, Automaton._fields),
+            (f"stream{at}.units", table, UnitTable._fields[1:]),
+        ]
+    return {f"{key}.{name}": getattr(part, name) for key, part, names in parts for name in names}
 
 
 def _model(header: _Header, arrays: dict[str, Array], lexicon: Lexicon) -> Model:
-    automata = Automaton(*(arrays[f"units.{name}"] for name in Automaton._fields))
-    streams = tuple(
-        Stream(
-            each.name,
-            arrays[f"stream{index}.dimensions"],
-            Mixtures(*(arrays[f"stream{index}.{name}"] for name in _MIXTURE_ARRAYS)),
-            each.weight,
-        )
-        for index, each in enumerate(header.streams)
+    def part(key: str, names: Iterable[str]) -> dict[str, Any]:
+        return {name: arrays[f"{key}.{name}"] for name in names}
+
+    def cepstra(key: str) -> FrontEnd:
+        return FrontEnd(header.sample_rate, **part(key, _SOUND_ARRAYS))
+
+    front_ends = FrontEnds(
+        cepstra("front_end"),
+        tuple(BandFrontEnd(*each, cepstra(f"band{at}")) for at, each in enumerate(header.bands)),
+        tuple(
+            TrackFrontEnd(**msgspec.structs.asdict(each), **part(f"track{at}", _TRACK_ARRAYS))
+            for at, each in enumerate(header.tracks)
+        ),
     )
+    streams, units = [], []
+    for at, each in enumerate(header.streams):
+        mixtures = Mixtures(**part(f"stream{at}", _MIXTURE_ARRAYS))
+        streams.append(Stream(each.name, arrays[f"stream{at}.dimensions"], mixtures, each.weight))
+        automata = Automaton(**part(f"stream{at}.units", Automaton._fields))
+        units.append(UnitTable(automata, **part(f"stream{at}.units", UnitTable._fields[1:])))
     return Model(
-        FrontEnd(header.sample_rate, arrays["front_end.means"], arrays["front_end.covariances"]),
-        streams,
-        UnitTable(automata, *(arrays[f"units.{name}"] for name in UnitTable._fields[1:])),
+        front_ends,
+        tuple(streams),
+        tuple(units),
         header.units,
         lexicon,
         header.search,
         header.training,
+        header.drift,
+        header.reliability,
     )

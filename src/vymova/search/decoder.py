@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TypeVar
-
 import numpy as np
 
-from vymova.arrays import Array, Floats
+from vymova.arrays import Floats, doubled
 from vymova.automata.unit_table import PAUSE
 from vymova.search import beam
 from vymova.search.beam import Paths, Pool, Pruning
 from vymova.search.graph import Graph
 from vymova.search.lattice import Lattice
-from vymova.search.lexicon_tree import NONE
-from vymova.search.trace import FRAME, Trace, empty_trace, free_dead_records
-
-_Rows = TypeVar("_Rows", bound=Array)
+from vymova.search.trace import Trace, empty_trace, enlarged, free_dead_records, with_room
 
 
 class Decoder:
@@ -25,15 +20,12 @@ class Decoder:
         """`room`, a power of two, is how many instances fit at first."""
         self._graph, self._pruning = graph, pruning
         widest = int(np.diff(graph.units.first_state).max())
-        trace = empty_trace(32 * room)
-        trace.links[0], trace.scores[0], trace.size[0] = NONE, 0.0, 1
-        trace.links[0, FRAME] = 0
         self._paths = Paths(
             instances=_pool(room),
             scores=np.empty((room, widest)),
             backs=np.empty((room, widest), np.int32),
             junctions=_pool(room),
-            trace=trace,
+            trace=empty_trace(32 * room),
             frame=np.zeros(1, np.int32),
             threshold=np.full(1, -np.inf),
             work=np.empty(2 * widest),
@@ -75,18 +67,15 @@ class Decoder:
             keys, backs = paths.instances.keys[:count], paths.backs[:count]
             last = keys[:, beam.LAST_STATE] - keys[:, beam.FIRST_STATE]
             live = (np.arange(backs.shape[1]) <= last[:, None]) & (paths.scores[:count] > -np.inf)
-            backs[live] = free_dead_records(paths.trace, np.append(backs[live], 0))[backs[live]]
-            crowded = paths.trace.size[0] * 2 > self.records
-        else:
-            crowded = count < len(paths.scores) and not _is_full(paths.junctions)
-        if crowded:
-            links, scores, size = paths.trace
-            paths = paths._replace(trace=Trace(_doubled(links), _doubled(scores), size))
+            trace, numbers = with_room(paths.trace, backs[live])
+            backs[live], paths = numbers[backs[live]], paths._replace(trace=trace)
+        elif count < len(paths.scores) and not _is_full(paths.junctions):
+            paths = paths._replace(trace=enlarged(paths.trace))
         if _is_full(paths.instances):
             paths = paths._replace(
                 instances=_larger(paths.instances),
-                scores=_doubled(paths.scores),
-                backs=_doubled(paths.backs),
+                scores=doubled(paths.scores),
+                backs=doubled(paths.backs),
             )
         if _is_full(paths.junctions):
             paths = paths._replace(junctions=_larger(paths.junctions))
@@ -104,8 +93,4 @@ def _is_full(pool: Pool) -> bool:
 
 
 def _larger(pool: Pool) -> Pool:
-    return _pool(2 * len(pool.keys))._replace(keys=_doubled(pool.keys), size=pool.size)
-
-
-def _doubled(rows: _Rows) -> _Rows:
-    return np.concatenate((rows, rows))  # type: ignore[return-value]
+    return _pool(2 * len(pool.keys))._replace(keys=doubled(pool.keys), size=pool.size)

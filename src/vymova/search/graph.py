@@ -37,7 +37,7 @@ def join(words: WordAutomaton, tree: LexiconTree, units: UnitTable) -> Graph:
     local = np.arange(len(unit)) - units.first_state[unit]
     silent = automata.columns[:, 0] == NON_EMITTING
     order = np.lexsort((silent & (local > 0), unit)).astype(np.int32)
-    arcs, first_arc = members(offsets_of(np.bincount(automata.targets)), order)
+    arcs, first_arc = members(offsets_of(np.bincount(automata.targets, minlength=len(unit))), order)
     arcs = np.argsort(automata.targets, kind="stable").astype(np.int32)[arcs]
     widest = np.diff(units.first_state).max()
     sources = local[automata.sources[arcs]] + widest * silent[automata.targets[arcs]]

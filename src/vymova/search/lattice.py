@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import heapq
 import math
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -75,16 +77,42 @@ class Lattice:
             seen.add((junction, words))
             if junction == 0:
                 sentences.append((words, -cost))
-            arc = self.links[junction, RIVAL]
-            while arc != NONE:
-                source, word = arc, int(self.links[arc, WORD])
-                while self.links[source, UNIT] != NONE:
-                    source = self.links[source, PREVIOUS]
-                loss = float(self.scores[junction] - self.scores[arc])
+            for source, word, loss in self._arrivals(junction):
                 longer = words if word == PAUSE else (word, *words)
-                heapq.heappush(waiting, (cost + loss, int(source), longer))
-                arc = self.links[arc, RIVAL]
+                heapq.heappush(waiting, (cost + loss, source, longer))
         return sentences
+
+    def word_graph(self, beam: float) -> tuple[dict[int, list[tuple[int, int]]], set[int]]:
+        """The arcs on paths within `beam` of the best, as (word, junction) by source; the ends."""
+        behind = self.score - self.scores[self.ends] - self.end_weights
+        losses = dict(zip(self.ends[behind < beam].tolist(), behind[behind < beam], strict=True))
+        ends, onward = set(losses), defaultdict(list)
+        waiting = sorted(-each for each in ends)  # the latest first, so that its loss is final
+        while waiting:
+            junction = -heapq.heappop(waiting)
+            for source, word, loss in self._arrivals(junction):
+                if (loss := loss + losses[junction]) < beam:
+                    onward[source].append((word, junction))
+                    if source not in losses:
+                        heapq.heappush(waiting, -source)
+                    losses[source] = min(loss, losses.get(source, beam))
+        return onward, ends
+
+    def by_end(self) -> list[Lattice]:
+        """One for each junction at which a sentence may end."""
+        ends = (slice(at, at + 1) for at in range(len(self.ends)))
+        return [Lattice(self.links, self.scores, self.ends[e], self.end_weights[e]) for e in ends]
+
+    def _arrivals(self, junction: int) -> Iterator[tuple[int, int, float]]:
+        """Each word that ends here: where it began, and how far it is behind the winner."""
+        links = self.links
+        arc = links.item(junction, RIVAL)
+        while arc != NONE:
+            source = arc
+            while links.item(source, UNIT) != NONE:
+                source = links.item(source, PREVIOUS)
+            yield source, links.item(arc, WORD), self.scores.item(junction) - self.scores.item(arc)
+            arc = links.item(arc, RIVAL)
 
     def confidences(self, words: list[Span], scale: float) -> list[float]:
         """For each word, the share of all paths that have it at its middle frame.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vymova.arrays import Doubles, Ints
+from vymova.arrays import Doubles, Ints, doubled
 from vymova.jit import helper, kernel
 from vymova.search.lexicon_tree import NONE
 
@@ -28,8 +28,21 @@ class Trace(NamedTuple):
 
 
 def empty_trace(capacity: int) -> Trace:
-    links = np.empty((capacity, len(_FIELDS)), np.int32)
-    return Trace(links, np.empty(capacity), np.zeros(1, np.int32))
+    """Empty but for the start."""
+    links, scores = np.empty((capacity, len(_FIELDS)), np.int32), np.empty(capacity)
+    links[0], scores[0] = NONE, 0.0
+    links[0, FRAME] = 0
+    return Trace(links, scores, np.ones(1, np.int32))
+
+
+def with_room(trace: Trace, live: Ints) -> tuple[Trace, Ints]:
+    """`free_dead_records`, and twice the room if over half is still in use."""
+    numbers = free_dead_records(trace, np.append(live, 0))
+    return (enlarged(trace) if 2 * trace.size[0] > len(trace.scores) else trace), numbers
+
+
+def enlarged(trace: Trace) -> Trace:
+    return Trace(doubled(trace.links), doubled(trace.scores), trace.size)
 
 
 @helper

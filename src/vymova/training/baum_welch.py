@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from vymova.acoustic.estimation import Occupancy, accumulate, reestimate, split
+from vymova.acoustic.streams import Stream
 from vymova.acoustic.topology import reestimate_transitions
 from vymova.arrays import Floats, ints
 from vymova.parallel import Executor
@@ -18,7 +19,7 @@ from vymova.training.shards import (
     divide,
     expect,
     make_shard,
-    with_units,
+    with_product,
 )
 from vymova.training.units import Acoustics
 
@@ -36,17 +37,18 @@ class BaumWelch:
         self._run = run
         self._shards: list[Shard] = []
         self._occupancies: list[Occupancy] = []
+        self._heard: list[float] = []
         self.add(examples)
 
     def reshape(self, acoustics: Acoustics) -> None:
         """Go on with units of other shapes, from the next full pass on."""
-        self.acoustics = acoustics
-        self._shards = [with_units(each, acoustics.units) for each in self._shards]
+        self.acoustics, product = acoustics, acoustics.product
+        self._shards = [with_product(each, product) for each in self._shards]
 
     def add(self, examples: Iterable[Example]) -> None:
         """Train on these too, from the next full pass on."""
-        units = self.acoustics.units
-        self._shards += self._run(lambda part: make_shard(part, units), divide(examples))
+        product = self.acoustics.product
+        self._shards += self._run(lambda part: make_shard(part, product), divide(examples))
 
     def full_pass(self) -> None:
         """Re-estimate everything from new posteriors."""
@@ -54,7 +56,7 @@ class BaumWelch:
 
         def gather(shard: Shard) -> tuple[Expectation, list[Floats]]:
             found = expect(shard, acoustics)
-            return found, accumulate(acoustics.streams, shard.values, found.occupancy)
+            return found, _statistics(acoustics.streams, shard, found.occupancy)
 
         expectations = []
 
@@ -68,27 +70,32 @@ class BaumWelch:
         frames = sum(each.frames for each in expectations)
         self.log_likelihoods.append(sum(each.log_value for each in expectations) / max(frames, 1))
         counts = np.sum([each.arc_counts for each in expectations], axis=0)
-        automata = reestimate_transitions(acoustics.units.automata, counts)
-        self.acoustics = replace(self.acoustics, units=acoustics.units._replace(automata=automata))
+        stops = np.cumsum([len(each.automata.targets) for each in acoustics.units])
+        units = tuple(
+            table._replace(automata=reestimate_transitions(table.automata, own))
+            for table, own in zip(acoustics.units, np.split(counts, stops[:-1]), strict=True)
+        )
+        self.acoustics = replace(self.acoustics, units=units)
 
     def mixture_pass(self) -> None:
         """Re-estimate the mixtures under the last full pass's posteriors, which is cheap."""
         streams = self.acoustics.streams
         pairs = zip(self._shards, self._occupancies, strict=True)
-        self._update_mixtures(
-            self._run(lambda pair: accumulate(streams, pair[0].values, pair[1]), pairs)
-        )
+        self._update_mixtures(self._run(lambda pair: _statistics(streams, *pair), pairs))
 
-    def grow(self, most: int) -> bool:
+    def grow(self, most: Sequence[int]) -> bool:
         """Up to twice the Gaussians, as far as each state's frames support. False if none do."""
         width = sum(len(each.mixtures) for each in self.acoustics.streams)
-        frames = sum(np.bincount(each.columns, each.shares, width) for each in self._occupancies)
-        supported = np.minimum(frames / _FRAMES_PER_GAUSSIAN, _GROWTH_SCALE * frames**_GROWTH_POWER)
-        sizes = ints(np.clip(supported, 1, most))
+        frames = np.sum(
+            [np.bincount(e.columns, e.shares, width) for e in self._occupancies], axis=0
+        )
         streams, first, grown = [], 0, False
-        for stream in self.acoustics.streams:
+        for stream, limit, heard in zip(self.acoustics.streams, most, self._heard, strict=True):
             old = stream.mixtures
-            new = split(old, sizes[first : first + len(old)])
+            own = frames[first : first + len(old)]
+            own = own * round(heard / max(own.sum(), 1), 1)  # noisy copies, less missing frames
+            supported = np.minimum(own / _FRAMES_PER_GAUSSIAN, _GROWTH_SCALE * own**_GROWTH_POWER)
+            new = split(old, ints(np.clip(supported, 1, limit)))
             streams.append(replace(stream, mixtures=new))
             first, grown = first + len(old), grown or len(new.weights) > len(old.weights)
         self.acoustics = replace(self.acoustics, streams=tuple(streams))
@@ -100,8 +107,20 @@ class BaumWelch:
         for shard_sums in statistics:
             for total, sums in zip(totals, shard_sums, strict=True):
                 total += sums
+        self._heard = [
+            total[:, 2 * len(each.dimensions)].sum()
+            for each, total in zip(streams, totals, strict=True)
+        ]
         updated = tuple(
             replace(each, mixtures=reestimate(each.mixtures, total))
             for each, total in zip(streams, totals, strict=True)
         )
         self.acoustics = replace(self.acoustics, streams=updated)
+
+
+def _statistics(streams: Sequence[Stream], shard: Shard, occupancy: Occupancy) -> list[Floats]:
+    sums = accumulate(streams, shard.values, occupancy)
+    for copy in shard.noisy:
+        for total, more in zip(sums, accumulate(streams, copy, occupancy), strict=True):
+            total += more
+    return sums

@@ -10,7 +10,8 @@ from vymova.errors import Problem
 from vymova.language.lexicon import Entry, UnitKind
 from vymova.language.spelling import fold, key, tokens
 from vymova.parallel import workers
-from vymova.training.preparation import prepare, starting_lexicon
+from vymova.recognition.track_sources import Streams
+from vymova.training.preparation import prepare
 from vymova.training.recipe import find_recipe
 from vymova.training.units import unit_names
 
@@ -35,6 +36,8 @@ class CorpusReport:
     unknown_words: dict[str, int]
     """Words with no pronunciation and their counts, commonest first."""
     problems: tuple[Problem, ...]
+    streams: dict[str, int]
+    """For each track, how many recordings have it."""
 
 
 def check(
@@ -43,17 +46,18 @@ def check(
     split: str | None = None,
     lexicon: PathLike | None = None,
     recipe: PathLike = "default",
+    streams: Streams | None = None,
+    face_model: PathLike | None = None,
     jobs: int | None = None,
 ) -> CorpusReport:
     """Read every recording and transcript of `split`, or of all splits, as training would."""
     plan = find_recipe(recipe)
-    known = starting_lexicon(lexicon, plan)
     rows = read_corpus(corpus, split=split)
+    with workers(jobs) as run:
+        prepared = prepare(rows, lexicon, plan, run, streams, face_model)
+    clips, known = prepared.clips, prepared.lexicon
     typed = (word for each in rows.utterances for word in tokens(each.text or ""))
     unknown = Counter(key(word) for word in typed if not known.look_up(word))
-    with workers(jobs) as run:
-        prepared = prepare(rows, known, plan, run)
-    clips = prepared.clips
     words = [word for each in clips for word in each.words]
     return CorpusReport(
         recordings=len(clips),
@@ -68,6 +72,7 @@ def check(
         rare_units={} if known.kind == "words" else _rare_units(words),
         unknown_words=dict(unknown.most_common()),
         problems=tuple(prepared.problems),
+        streams=Counter(name for each in clips for name in each.tracks),
     )
 
 

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Iterator, Mapping
 
 from vymova.corpus.reading import PathLike, Source, read_corpus
+from vymova.errors import Problem
 from vymova.formats.files import as_path
 from vymova.parallel import workers
 from vymova.recognition.alignment_files import AlignmentFolder, AlignmentReport
 from vymova.recognition.model import Model
+from vymova.recognition.overrides import Lag
+from vymova.recognition.track_sources import Streams
+from vymova.results import Result
 
 
 def align(
@@ -19,6 +24,10 @@ def align(
     split: str | None = None,
     lexicon: PathLike | None = None,
     format: str = "textgrid",
+    streams: Streams | None = None,
+    weights: Mapping[str, float] | None = None,
+    lag: Lag | None = None,
+    face_model: PathLike | None = None,
     jobs: int | None = None,
 ) -> AlignmentReport:
     """Write `out/ID.TextGrid`, `.ctm` or `.jsonl` for each utterance of `split`, or of all splits.
@@ -27,19 +36,24 @@ def align(
     not write, or that was edited since, is never replaced.
     """
     folder = AlignmentFolder(as_path(out), format)
-    if model is not None:
-        return folder.write(model.align_all(corpus, split=split, lexicon=lexicon, jobs=jobs))
 
-    from vymova.training.preparation import prepare, starting_lexicon
+    def aligned(by: Model, source: Source, more: PathLike | None) -> Iterator[Result | Problem]:
+        return by.adjusted(weights=weights, lag=lag).align_all(
+            source, split=split, lexicon=more, streams=streams, face_model=face_model, jobs=jobs
+        )
+
+    if model is not None:
+        return folder.write(aligned(model, corpus, lexicon))
+
+    from vymova.training.preparation import prepare
     from vymova.training.recipe import find_recipe
     from vymova.training.trainer import train_prepared
 
-    recipe = find_recipe("default")
-    known = starting_lexicon(lexicon, recipe)
+    rows = read_corpus(corpus, split=split)
     with workers(jobs) as run:
-        prepared = prepare(read_corpus(corpus, split=split), known, recipe, run)
+        prepared = prepare(rows, lexicon, find_recipe("default"), run, streams, face_model)
         if not prepared.clips:
             return folder.write(prepared.problems)
-        model = train_prepared(corpus, prepared, None, known, recipe, run)
-    aligned = model.align_all([each.utterance for each in prepared.clips], jobs=jobs)
-    return folder.write(itertools.chain(prepared.problems, aligned))
+        model = train_prepared(corpus, prepared, None, run)
+    usable = [each.utterance for each in prepared.clips]
+    return folder.write(itertools.chain(prepared.problems, aligned(model, usable, None)))

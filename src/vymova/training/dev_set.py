@@ -6,8 +6,7 @@ import zlib
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
+from vymova.arrays import count_within
 from vymova.training.preparation import Clip
 from vymova.training.units import unit_names
 
@@ -45,5 +44,5 @@ def choose_dev(clips: Sequence[Clip]) -> list[int]:
 
 def limit_dev(clips: Sequence[Clip]) -> list[Clip]:
     order = shuffled(clips)
-    before = np.cumsum([0.0, *(clips[index].seconds for index in order)])
-    return [clips[index] for index in order[: np.searchsorted(before, _MOST_DEV_SECONDS)]]
+    count = count_within([clips[index].seconds for index in order], _MOST_DEV_SECONDS)
+    return [clips[index] for index in order[:count]]

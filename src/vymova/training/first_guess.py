@@ -30,7 +30,7 @@ def first_acoustics(units: UnitTable, recordings: Sequence[Floats]) -> Acoustics
     loudness = np.concatenate([_loudness(each[:, ENERGY]) for each in recordings])
     quiet, loud = frames[loudness <= 0.2], frames[loudness >= 0.3]
     loud = loud if len(loud) else frames
-    columns = int(units.automata.columns.max()) + 1
+    columns = units.width
     is_pause = np.isin(np.arange(columns), units.columns_of(PAUSE))[:, None]
     spread = np.maximum(frames.var(axis=0), 1e-3)
     mixtures = Mixtures(
@@ -39,7 +39,7 @@ def first_acoustics(units: UnitTable, recordings: Sequence[Floats]) -> Acoustics
         np.where(is_pause, quiet.mean(axis=0), loud.mean(axis=0)),
         np.maximum(np.where(is_pause, quiet.var(axis=0), loud.var(axis=0)), 0.1 * spread),
     )
-    return Acoustics((Stream("sound", ints(np.arange(loud.shape[1])), mixtures),), units)
+    return Acoustics((Stream("sound", ints(np.arange(loud.shape[1])), mixtures),), (units,))
 
 
 def cut_off_pauses(examples: Sequence[Example]) -> Iterator[Example]:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from vymova.corpus.reading import PathLike
@@ -13,17 +15,23 @@ from vymova.corpus.utterance import Corpus, Utterance
 from vymova.errors import Problem, VymovaError
 from vymova.features.audio import Sound
 from vymova.features.spectrum import BANDS, FRAME_RATE, Spectrum, spectrum
+from vymova.features.track_front_end import check_width
+from vymova.features.tracks import Track
 from vymova.formats.files import as_path
 from vymova.language.lexicon import Entry, Lexicon, read_lexicon
-from vymova.language.spelling import tokens
+from vymova.language.spelling import key, tokens
 from vymova.parallel import Executor
 from vymova.recognition.aligner import check_speech, too_short
 from vymova.recognition.inputs import each_sound
-from vymova.training.recipe import Recipe
+from vymova.recognition.track_sources import Streams, TrackSources, by_name
+from vymova.training.recipe import Recipe, StreamPlan
+from vymova.training.stream_plans import SOUND, stream_plans
 from vymova.training.units import fewest_frames
 
 LONGEST_SECONDS = 120
 _WIDE_BAND_RATE = 16000
+_TIMES_FOR_WHOLE_WORD = 10
+_RARE_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,7 @@ class Clip:
     recorded_rate: int
     analysed_rate: int
     spectrum: Spectrum
+    tracks: Mapping[str, Track]
 
 
 @dataclass(frozen=True)
@@ -41,9 +50,22 @@ class Prepared:
     clips: list[Clip]
     problems: list[Problem]
     rate: int
+    recipe: Recipe
+    lexicon: Lexicon
+    plans: dict[str, StreamPlan]
 
 
-def starting_lexicon(path: PathLike | None, recipe: Recipe) -> Lexicon:
+def _settled(recipe: Recipe, corpus: Corpus, lexicon: PathLike | None) -> Recipe:
+    """Where the recipe leaves it open, whole words are the units if nearly all are common."""
+    if recipe.whole_words is not None:
+        return recipe
+    counts = Counter(key(word) for each in corpus.utterances for word in tokens(each.text or ""))
+    rare = sum(count < _TIMES_FOR_WHOLE_WORD for count in counts.values())
+    whole = lexicon is None and rare <= _RARE_SHARE * len(counts)
+    return msgspec.structs.replace(recipe, whole_words=whole)
+
+
+def _starting_lexicon(path: PathLike | None, recipe: Recipe) -> Lexicon:
     spelled = Lexicon("words" if recipe.whole_words else "letters")
     if path is None:
         return spelled
@@ -54,13 +76,28 @@ def starting_lexicon(path: PathLike | None, recipe: Recipe) -> Lexicon:
     return lexicon
 
 
-def prepare(corpus: Corpus, lexicon: Lexicon, recipe: Recipe, run: Executor) -> Prepared:
+def prepare(
+    corpus: Corpus,
+    dictionary: PathLike | None,
+    recipe: Recipe,
+    run: Executor,
+    streams: Streams | None = None,
+    face_model: PathLike | None = None,
+) -> Prepared:
     """Read every recording once; twice only where its rate is not the corpus's."""
+    recipe = _settled(recipe, corpus, dictionary)
+    lexicon = _starting_lexicon(dictionary, recipe)
+    plans = stream_plans(recipe, list(by_name(streams, "--stream")), corpus.utterances)
+    wanted = dict.fromkeys(
+        each.source for each in plans.values() if each.source not in (None, SOUND)
+    )
+    sources = TrackSources(wanted, streams, lips_from_video=True, face_model=face_model)
+    sources.check_for(corpus.utterances)
 
     def read(utterances: list[Utterance], rate: int | None) -> list[Clip | Problem]:
         return list(
             each_sound(
-                lambda each, sound: _clip(each, sound, lexicon, recipe, rate),
+                lambda each, sound: _clip(each, sound, lexicon, recipe, rate, sources),
                 utterances,
                 run,
                 "Reading recordings",
@@ -76,15 +113,24 @@ def prepare(corpus: Corpus, lexicon: Lexicon, recipe: Recipe, run: Executor) -> 
     }
     for index, outcome in zip(others, read(list(others.values()), rate), strict=True):
         outcomes[index] = outcome
+    outcomes = _of_usual_widths(outcomes)
     return Prepared(
         [each for each in outcomes if isinstance(each, Clip)],
         [*corpus.problems, *(each for each in outcomes if isinstance(each, Problem))],
         rate,
+        recipe,
+        lexicon,
+        plans,
     )
 
 
 def _clip(
-    each: Utterance, sound: Sound, lexicon: Lexicon, recipe: Recipe, rate: int | None
+    each: Utterance,
+    sound: Sound,
+    lexicon: Lexicon,
+    recipe: Recipe,
+    rate: int | None,
+    sources: TrackSources,
 ) -> Clip:
     words = lexicon.entries_for(tokens(each.text or ""), each.where)
     if sound.seconds > LONGEST_SECONDS:
@@ -104,7 +150,26 @@ def _clip(
         )
     if (frames := int(np.count_nonzero(~heard.blank))) < fewest_frames(words, recipe):
         raise too_short(each.where, frames, len(words))
-    return Clip(each, tuple(words), sound.seconds, sound.rate, rate or own_rate, heard)
+    tracks = sources.tracks(each, sound)
+    return Clip(each, tuple(words), sound.seconds, sound.rate, rate or own_rate, heard, tracks)
+
+
+def _of_usual_widths(outcomes: list[Clip | Problem]) -> list[Clip | Problem]:
+    """Set aside the clips with a track whose columns are not those of most others."""
+    widths: dict[str, Counter[int]] = defaultdict(Counter)
+    for each in outcomes:
+        for name, track in each.tracks.items() if isinstance(each, Clip) else ():
+            widths[name][track.values.shape[1]] += 1
+
+    def checked(each: Clip | Problem) -> Clip | Problem:
+        try:
+            for name, track in each.tracks.items() if isinstance(each, Clip) else ():
+                check_width(track, widths[name].most_common(1)[0][0], "most others")
+        except VymovaError as error:
+            return error.problem
+        return each
+
+    return list(map(checked, outcomes))
 
 
 def _usual_rate(clips: list[Clip]) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta
@@ -18,17 +18,53 @@ from vymova.formats.files import as_path, read_text
 
 _Rate = Annotated[int, Meta(ge=LOWEST_RATE, le=HIGHEST_RATE, multiple_of=FRAME_RATE)]
 _AS_TYPED = str.maketrans("\xa0“”", ' ""')  # undoes a word processor's changes
+_States = Annotated[int, Meta(ge=1, le=50)]
+_Gaussians = Annotated[int, Meta(ge=1, le=256)]
+_MOST_STREAMS = 8
+_Settings = TypeVar("_Settings")
+_CHOICES = {
+    "split": 'Write "none", "cepstra", "bands" or "learned"',
+    "training": 'Write "joint" or "apart"',
+    "lag": 'Write a number of states, or "none"',
+    "states": 'Write a number, or "dev"',
+}
+
+
+class StreamPlan(msgspec.Struct, frozen=True):
+    source: str | None = None
+    """The sound, or a track. By default, the one of the stream's own name."""
+    features: Annotated[tuple[int, ...], Meta(min_length=1)] | None = None
+    """Cepstra, of which 0 is the energy; or a track's columns, of which 0 is the time."""
+    hertz: tuple[float, float] | None = None
+    deltas: Annotated[int, Meta(ge=0, le=2)] | None = None
+    project: Annotated[int, Meta(ge=0, le=100)] | None = None
+    states: _States | Literal["dev"] | None = None
+    unit_states: dict[str, _States] = {}
+    max_gaussians: _Gaussians | None = None
+    weight: Annotated[float, Meta(ge=0, le=1e6)] | None = None
+    """By default it is tuned."""
 
 
 class Recipe(msgspec.Struct, frozen=True):
     name: str
-    whole_words: bool = False
+    whole_words: bool | None = False
+    """`None` leaves it to the corpus."""
     by_place: bool = False
     """Give a unit models of its own for the places in a word where it is common."""
-    states: Annotated[int, Meta(ge=1, le=50)] | None = None
+    states: _States | None = None
     """For each unit. By default a phone or letter has 3, and a word as many as it lasts for."""
-    max_gaussians: Annotated[int, Meta(ge=1, le=256)] = 32
+    max_gaussians: _Gaussians = 32
     sample_rate: _Rate | None = None
+    streams: Annotated[dict[str, StreamPlan], Meta(max_length=_MOST_STREAMS)] = {}
+    video: bool = False
+    split: Literal["none", "cepstra", "bands", "learned"] = "none"
+    bands: Annotated[int, Meta(ge=2, le=5)] = 2
+    full_band: bool = True
+    lag: Annotated[int, Meta(ge=0, le=1000)] | Literal["none"] = 1
+    across_units: bool = True
+    training: Literal["joint", "apart"] = "joint"
+    noise: bool = False
+    reliability: bool = True
 
 
 RECIPES = {
@@ -37,6 +73,8 @@ RECIPES = {
         Recipe("default", by_place=True),
         Recipe("monophone"),
         Recipe("words", whole_words=True, max_gaussians=8),
+        Recipe("subbands", by_place=True, split="learned"),
+        Recipe("audiovisual", whole_words=None, by_place=True, video=True, noise=True),
     )
 }
 
@@ -63,15 +101,39 @@ def _read_recipe(path: Path) -> Recipe:
             path, f"it is not TOML ({error})", 'Write lines like states = 3 or base = "words"'
         ) from None
     base = _built_in(str(changes.pop("base", "default")), path)
-    keys = ["base", *Recipe.__struct_fields__]
-    for key in changes:
+    _check_keys(path, changes, ["base", *Recipe.__struct_fields__])
+    streams = changes.pop("streams", {})
+    if not isinstance(streams, dict) or not all(isinstance(e, dict) for e in streams.values()):
+        raise VymovaError(
+            path, "'streams' is not a table of tables", "Start each with [streams.NAME]"
+        )
+    for name, table in streams.items():
+        _check_keys(f"{path}, [streams.{name}]", table, list(StreamPlan.__struct_fields__))
+    plans = {
+        name: _checked(f"{path}, [streams.{name}]", e, StreamPlan) for name, e in streams.items()
+    }
+    for name, plan in plans.items():
+        is_sound = (plan.source or ("sound" if plan.hertz else name)) == "sound"
+        if (plan.project if is_sound else plan.hertz) is not None:
+            key, other = ("project", "a track") if is_sound else ("hertz", "the sound")
+            raise VymovaError(f"{path}, [streams.{name}]", f"'{key}' is for {other}", "Remove it")
+    settings = msgspec.to_builtins(base) | {"name": path.stem, "streams": plans} | changes
+    return _checked(path, settings, Recipe)
+
+
+def _check_keys(where: object, table: dict[str, Any], keys: list[str]) -> None:
+    for key in table:
         if key not in keys:
-            raise VymovaError(path, f"there is no setting '{key}'", suggest(key, keys))
-    settings = msgspec.to_builtins(base) | {"name": path.stem} | changes
+            misplaced = key in ("base", *Recipe.__struct_fields__)
+            fix = "Move it above the first [streams] line" if misplaced else suggest(key, keys)
+            raise VymovaError(where, f"there is no setting '{key}'", fix)
+
+
+def _checked(where: object, settings: dict[str, Any], kind: type[_Settings]) -> _Settings:
     try:
-        return msgspec.convert(settings, Recipe, strict=False)
+        return msgspec.convert(settings, kind, strict=False)
     except msgspec.ValidationError as error:
         expected, _, place = str(error).partition(" - at `$.")
-        key = place.rstrip("`")
-        cause = f"'{key}' cannot be {settings.get(key)!r}"
-        raise VymovaError(path, cause, expected.replace(" | null", "")) from None
+        key = place.rstrip("`").partition("[")[0]
+        fix = _CHOICES[key] if "enum" in expected else expected.replace(" | null", "")
+        raise VymovaError(where, f"'{key}' cannot be {settings.get(key)!r}", fix) from None

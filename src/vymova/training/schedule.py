@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from vymova.parallel import Executor
 from vymova.progress import track
@@ -16,6 +17,7 @@ from vymova.training.units import Acoustics, shorten_brief_units, split_by_place
 _FIRST_PASSES = 6
 _FIRST_EXAMPLES_PER_UNIT = 60
 _PASSES_PER_SHAPE = 2
+_STREAM_PASSES = 3
 _MIXTURE_PASSES = 3
 _DOUBLINGS_PER_FULL_PASS = 2
 _LAST_PASSES = 1
@@ -37,13 +39,27 @@ def fit(flat: Acoustics, examples: Sequence[Example], recipe: Recipe, run: Execu
         trainer.reshape(shorten_brief_units(trainer.acoustics))
         _full_passes(trainer, _PASSES_PER_SHAPE, "Shortening brief units")
 
-    doublings = (recipe.max_gaussians - 1).bit_length()
-    for done in track(range(1, doublings + 1), "Growing the mixtures", doublings):
-        if trainer.grow(recipe.max_gaussians):
-            _mixture_passes(trainer)
-            if done % _DOUBLINGS_PER_FULL_PASS == 0:
-                trainer.full_pass()
+    _grow(trainer, [recipe.max_gaussians])
     return trainer
+
+
+def fit_streams(
+    start: Acoustics, examples: Sequence[Example], most: Sequence[int], joint: bool, run: Executor
+) -> list[BaumWelch]:
+    """Train several streams from single Gaussians: in their product, or each by itself."""
+    groups = [slice(None)] if joint else [slice(at, at + 1) for at in range(len(start.streams))]
+    trainers = []
+    for group in groups:
+        heaviest = max(each.weight for each in start.streams[group])
+        streams = tuple(
+            replace(each, weight=each.weight / heaviest) for each in start.streams[group]
+        )
+        trainers.append(
+            BaumWelch(Acoustics(streams, start.units[group], start.drift), examples, run)
+        )
+        _full_passes(trainers[-1], _STREAM_PASSES, "Aligning the streams")
+        _grow(trainers[-1], most[group])
+    return trainers
 
 
 def finish(trainer: BaumWelch, more: Sequence[Example]) -> None:
@@ -51,6 +67,15 @@ def finish(trainer: BaumWelch, more: Sequence[Example]) -> None:
     trainer.add(more)
     _full_passes(trainer, _LAST_PASSES, "Finishing")
     _mixture_passes(trainer)
+
+
+def _grow(trainer: BaumWelch, most: Sequence[int]) -> None:
+    doublings = (max(most) - 1).bit_length()
+    for done in track(range(1, doublings + 1), "Growing the mixtures", doublings):
+        if trainer.grow(most):
+            _mixture_passes(trainer)
+            if done % _DOUBLINGS_PER_FULL_PASS == 0:
+                trainer.full_pass()
 
 
 def _full_passes(trainer: BaumWelch, count: int, description: str) -> None:

@@ -18,11 +18,11 @@ from vymova.acoustic.streams import score
 from vymova.arrays import Doubles, Floats, Ints, ints, offsets_of
 from vymova.automata.automaton import NON_EMITTING
 from vymova.automata.forward_backward import forward_backward
-from vymova.automata.unit_table import UnitTable
+from vymova.automata.product import Product, SplicedGraph, transitions_of
 from vymova.jit import kernel
 from vymova.language.inventory import Coded
 from vymova.recognition.aligner import PAUSE_PENALTY
-from vymova.search.transcript import TranscriptGraph, transcript_graph
+from vymova.search.transcript import transcript_graph
 from vymova.training.units import Acoustics
 
 Transcript = tuple[tuple[Coded, ...], ...]
@@ -40,6 +40,8 @@ _SMALLEST_SHARE = 0.01
 class Example:
     words: Transcript
     values: Floats
+    noisy: tuple[Floats, ...] = ()
+    """The sound's features with noise mixed in. They take the clean frames' posteriors."""
 
 
 @dataclass(frozen=True)
@@ -47,23 +49,24 @@ class _Batch:
     """Recordings of one transcript, which share its graph."""
 
     words: Transcript
-    units: UnitTable
+    product: Product
     first_frame: int
     cuts: Ints
 
     @cached_property  # in the first pass, where other threads' kernels run beside it
-    def graph(self) -> tuple[TranscriptGraph, Ints]:
+    def graph(self) -> tuple[SplicedGraph, Ints]:
         """The graph, whose states name positions in the list of its columns; and that list."""
-        graph = transcript_graph(self.words, self.units, -PAUSE_PENALTY)
+        graph = transcript_graph(self.words, self.product, -PAUSE_PENALTY)
         named = graph.shape.columns
         columns = np.unique(named[named != NON_EMITTING])
         local = ints(np.where(named == NON_EMITTING, named, np.searchsorted(columns, named)))
-        return replace(graph, shape=graph.shape._replace(columns=local)), columns
+        return SplicedGraph(graph.shape._replace(columns=local), graph.origins), columns
 
 
 @dataclass(frozen=True)
 class Shard:
     values: Floats
+    noisy: tuple[Floats, ...]
     batches: list[_Batch]
 
 
@@ -71,7 +74,7 @@ class Shard:
 class Expectation:
     occupancy: Occupancy
     arc_counts: Doubles
-    """For the arcs of the unit table."""
+    """For the arcs of the unit tables, one after another."""
     log_value: float
     frames: int
     """Of the recordings that had a path."""
@@ -86,18 +89,19 @@ def divide(examples: Iterable[Example]) -> list[list[Example]]:
     return list(_filled(ordered, lengths, room))
 
 
-def make_shard(examples: list[Example], units: UnitTable) -> Shard:
+def make_shard(examples: list[Example], product: Product) -> Shard:
     batches, first_frame = [], 0
     for words, same in itertools.groupby(examples, lambda each: each.words):
         lengths = [len(each.values) for each in same]
         for part in _filled(lengths, lengths, _BATCH_FRAMES):
-            batches.append(_Batch(words, units, first_frame, offsets_of(part)))
+            batches.append(_Batch(words, product, first_frame, offsets_of(part)))
             first_frame += sum(part)
-    return Shard(np.concatenate([each.values for each in examples]), batches)
+    noisy = tuple(map(np.concatenate, zip(*(each.noisy for each in examples), strict=True)))
+    return Shard(np.concatenate([each.values for each in examples]), noisy, batches)
 
 
-def with_units(shard: Shard, units: UnitTable) -> Shard:
-    return Shard(shard.values, [replace(each, units=units) for each in shard.batches])
+def with_product(shard: Shard, product: Product) -> Shard:
+    return replace(shard, batches=[replace(each, product=product) for each in shard.batches])
 
 
 def expect(shard: Shard, acoustics: Acoustics) -> Expectation:
@@ -107,24 +111,25 @@ def expect(shard: Shard, acoustics: Acoustics) -> Expectation:
         np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.float32)
     )
     size, counts, log_values = 0, [], []
+    transitions = transitions_of(acoustics.units)
     for batch in shard.batches:
         graph, columns = batch.graph
         values = shard.values[batch.first_frame : batch.first_frame + batch.cuts[-1]]
         scores = score(acoustics.streams, values, columns)
-        automaton = graph.automaton(acoustics.units)
+        automaton = graph.automaton(transitions)
         found = forward_backward(automaton, scores, cuts=batch.cuts, beam=_BEAM)
         size = _keep_large_shares(found.occupancy, batch.first_frame, columns, sparse, size)
         counts.append(found.arc_counts)
         log_values.append(found.log_values)
     origins = np.concatenate([batch.graph[0].origins for batch in shard.batches])
-    arcs = len(acoustics.units.automata.targets)
+    taken = np.concatenate(counts).repeat(origins.shape[1])
     totals = np.concatenate(log_values)
     lengths = np.concatenate([batch.cuts[1:] - batch.cuts[:-1] for batch in shard.batches])
     return Expectation(
         Occupancy(
             sparse.frames[:size].copy(), sparse.columns[:size].copy(), sparse.shares[:size].copy()
         ),
-        np.bincount(origins + 1, np.concatenate(counts), arcs + 1)[1:].astype(np.float64),
+        np.bincount(origins.ravel() + 1, taken, len(transitions))[1:].astype(np.float64),
         float(totals[np.isfinite(totals)].sum()),
         int(lengths[np.isfinite(totals)].sum()),
     )

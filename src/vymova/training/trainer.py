@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import logging
 import os
+from collections.abc import Sequence
+from dataclasses import replace
 
 from vymova.corpus.reading import PathLike, Source, read_corpus
 from vymova.errors import VymovaError
 from vymova.features.front_end import FrontEnd
+from vymova.features.front_ends import FrontEnds
 from vymova.language.inventory import Inventory
-from vymova.language.lexicon import Lexicon
-from vymova.parallel import Executor, in_chunks, workers
+from vymova.parallel import Executor, workers
 from vymova.recognition.model import Model
 from vymova.recognition.settings import SearchSettings, TrainingSummary
+from vymova.recognition.track_sources import Streams
 from vymova.training import schedule
 from vymova.training.dev_set import choose_dev, limit_dev, shuffled
+from vymova.training.examples import ExampleMaker
 from vymova.training.first_guess import first_acoustics
-from vymova.training.preparation import Clip, Prepared, prepare, starting_lexicon
-from vymova.training.recipe import Recipe, find_recipe
-from vymova.training.shards import Example
-from vymova.training.tuning import tune
+from vymova.training.preparation import Clip, Prepared, prepare
+from vymova.training.recipe import find_recipe
+from vymova.training.several_streams import Fitted, fit_several
+from vymova.training.stream_plans import is_plain
+from vymova.training.tuning import tune, tune_weights
 from vymova.training.units import (
     unit_names,
     unit_shapes,
@@ -36,31 +41,31 @@ def train(
     split: str | None = None,
     lexicon: PathLike | None = None,
     recipe: PathLike = "default",
+    streams: Streams | None = None,
+    face_model: PathLike | None = None,
     jobs: int | None = None,
 ) -> Model:
     """Train on a manifest, a folder or a list of them.
 
     Where the corpus has splits, `split` defaults to `train`, and `dev` serves for tuning. The
     units are the phones of `lexicon`, or else letters. Recordings that cannot be used are named
-    in warnings on the `vymova` logger. The model is the same for any number of `jobs`.
+    in warnings on the `vymova` logger. `streams` names further tracks to train on. The model is
+    the same for any number of `jobs`.
     """
     plan = find_recipe(recipe)
-    words = starting_lexicon(lexicon, plan)
     rows = read_corpus(corpus, split=split, default_split="train", also=["dev"])
     with workers(jobs) as run:
-        prepared = prepare(rows, words, plan, run)
+        prepared = prepare(rows, lexicon, plan, run, streams, face_model)
         for problem in prepared.problems:
             _log.warning(f"Set aside: {problem}")
         dev_split = None if (split or "").lower() == "dev" else "dev"
-        return train_prepared(corpus, prepared, dev_split, words, plan, run)
+        return train_prepared(corpus, prepared, dev_split, run)
 
 
 def train_prepared(
     source: Source,
     prepared: Prepared,
     dev_split: str | None,
-    lexicon: Lexicon,
-    recipe: Recipe,
     run: Executor,
 ) -> Model:
     """With no `dev_split`, every clip is for training."""
@@ -74,55 +79,65 @@ def train_prepared(
             f"no recording can be used for training ({len(prepared.problems)} set aside)",
             "Mend the problems that 'vymova check' lists",
         )
-    return _train(prepared, clips, dev, lexicon, recipe, run)
+    return _train(prepared, clips, dev, run)
 
 
-def _train(
-    prepared: Prepared,
-    clips: list[Clip],
-    dev: list[Clip],
-    lexicon: Lexicon,
-    recipe: Recipe,
-    run: Executor,
-) -> Model:
-    lexicon = lexicon.with_words(word.spelling for each in clips for word in each.words)
+def _train(prepared: Prepared, clips: list[Clip], dev: list[Clip], run: Executor) -> Model:
+    recipe = prepared.recipe
+    lexicon = prepared.lexicon.with_words(word.spelling for each in clips for word in each.words)
     names = unit_names(word for each in clips for word in each.words)
-    inventory = Inventory(names, stand_ins=False)
-    front_end = FrontEnd.fit(prepared.rate, (each.spectrum for each in clips))
-    coded = {word: inventory.code(word) for word in {w for each in clips for w in each.words}}
+    borrowed = [] if dev else sorted(choose_dev(clips))
+    lent = set(borrowed)
+    kept = [clips[index] for index in shuffled(clips) if index not in lent]
+    later = [clips[index] for index in borrowed]
+    dev = limit_dev(dev or later)
 
-    def example(clip: Clip) -> Example:
-        features = front_end.normalised(clip.spectrum)
-        values = features.values[~features.blank] if features.blank.any() else features.values
-        return Example(tuple(coded[word] for word in clip.words), values)
-
-    examples = list(in_chunks(run, example, clips))
-    borrowed = set() if dev else set(choose_dev(clips))
-    dev = limit_dev(dev or [clips[index] for index in sorted(borrowed)])
-    kept = [examples[index] for index in shuffled(clips) if index not in borrowed]
-
+    sound = FrontEnd.fit(prepared.rate, (each.spectrum for each in clips))
+    maker = ExampleMaker(FrontEnds(sound), Inventory(names, stand_ins=False), run)
+    examples = maker.examples(kept)
     spoken = ((each.words, int(each.spectrum.speech.sum())) for each in clips)
-    sample = [each.values for each in kept[:_CLIPS_FOR_FIRST_VALUES]]
-    acoustics = first_acoustics(unit_shapes(names, recipe, spoken), sample)
-    trainer = schedule.fit(acoustics, kept, recipe, run)
+    sample = [each.values for each in examples[:_CLIPS_FOR_FIRST_VALUES]]
+    flat = first_acoustics(unit_shapes(names, recipe, spoken), sample)
+    if is_plain(prepared.plans, recipe):
+        fitted = Fitted(maker, [schedule.fit(flat, examples, recipe, run)])
+    else:
+        fitted = fit_several(flat, maker, kept, examples, dev, prepared, names)
+    del examples, sample
 
-    def model(search: SearchSettings, dev_errors: int) -> Model:
+    def model(weights: Sequence[float], search: SearchSettings, dev_errors: int) -> Model:
         summary = TrainingSummary(
             recipe=recipe.name,
             recordings=len(clips),
             seconds=round(sum(each.seconds for each in clips), 2),
             speakers=len({each.utterance.speaker for each in clips}),
             set_aside=len(prepared.problems),
-            log_likelihoods=tuple(round(each, 4) for each in trainer.log_likelihoods),
+            log_likelihoods=tuple(round(e, 4) for e in fitted.trainers[0].log_likelihoods),
             dev_words=sum(len(each.words) for each in dev),
             dev_errors=dev_errors,
         )
-        streams, units = trainer.acoustics.streams, trainer.acoustics.units
-        return Model(front_end, streams, units, names, lexicon, search, summary)
+        parts = [each.acoustics for each in fitted.trainers]
+        streams = (stream for each in parts for stream in each.streams)
+        return Model(
+            fitted.maker.front_ends,
+            tuple(replace(each, weight=w) for each, w in zip(streams, weights, strict=True)),
+            tuple(table for each in parts for table in each.units),
+            names,
+            lexicon,
+            search,
+            summary,
+            parts[0].drift,
+            fitted.reliability,
+        )
 
-    tuned = SearchSettings(), 0
+    tuned, dev_errors = model(fitted.weights, SearchSettings(), 0), 0
+    search = tuned.search
     if dev:
-        heard = [(each.words, front_end.normalised(each.spectrum)) for each in dev]
-        tuned = tune(model(*tuned), heard, run)
-    schedule.finish(trainer, [examples[index] for index in sorted(borrowed)])
-    return model(*tuned)
+        heard = fitted.maker.dev_features(tuned, dev, noisy=False)
+        if fitted.free_weights:
+            noisy = fitted.maker.dev_features(tuned, dev, noisy=True) if recipe.noise else []
+            tuned = tune_weights(tuned, fitted.free_weights, [*heard, *noisy], run)
+        search, dev_errors = tune(tuned, heard, run)
+    more = fitted.maker.examples(later)
+    for trainer in fitted.trainers:
+        schedule.finish(trainer, more)
+    return model(tuned.weights, search, dev_errors)

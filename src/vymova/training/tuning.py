@@ -6,21 +6,26 @@ import functools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import msgspec
 from rapidfuzz.distance import Levenshtein
 
-from vymova.arrays import Floats
 from vymova.features.front_end import Features
 from vymova.language.lexicon import Entry, Lexicon
 from vymova.language.spelling import fold, key
 from vymova.parallel import Executor, in_chunks
 from vymova.progress import track
-from vymova.recognition.decoding import decode, pruning_for, score_blocks, search_graph
+from vymova.recognition.decoding import decode, pruning_for, search_graph
 from vymova.recognition.model import Model
+from vymova.recognition.scoring import Evidence, evidence
 from vymova.recognition.settings import SearchSettings
 from vymova.recognition.vocabulary import free_vocabulary
 
+Dev = Sequence[tuple[Sequence[Entry], Features]]
+_Option = TypeVar("_Option")
+
+_WEIGHT_FACTORS = (1 / 64, 1 / 16, 1 / 4, 1 / 2, 1, 2, 4, 16, 64)
 _MOST_WORDS = 300
 _NARROWER_BEAMS = (95.0, 140.0)
 _HARMLESS_SHARE = 0.015
@@ -31,25 +36,53 @@ _CANDIDATES = {
 }
 
 
-def tune(
-    model: Model, dev: Sequence[tuple[Sequence[Entry], Features]], run: Executor
-) -> tuple[SearchSettings, int]:
-    """The settings with the fewest word errors in a free loop, and those errors."""
-    words = free_vocabulary(model, _dev_lexicon(model, dev), "the dev set", isolated=False)
-    heard_as = [key(each) for each in words.spellings]
-    said = [[key(word.spelling) for word in each] for each, _ in dev]
-    scored = list(run(lambda each: list(score_blocks(model, each[1])), dev))
+class _Trial:
+    """Recordings that are scored once, and searched in a free loop under any settings."""
 
-    @functools.cache
-    def heard(settings: SearchSettings) -> list[list[str]]:
-        graph = search_graph(model.units, settings, words.automaton, words.pronunciations)
+    def __init__(self, model: Model, dev: Dev, run: Executor) -> None:
+        self._model, self._run = model, run
+        self._words = free_vocabulary(
+            model, _dev_lexicon(model, dev), "the dev set", isolated=False
+        )
+        self._evidence = list(run(lambda each: list(evidence(model, each[1])), dev))
+        self.said = [[key(word.spelling) for word in each] for each, _ in dev]
+        self.heard = functools.cache(self._heard)
+
+    def _heard(self, settings: SearchSettings, weights: tuple[float, ...]) -> list[list[str]]:
+        model, words = self._model, self._words
+        heard_as = [key(each) for each in words.spellings]
+        graph = search_graph(model.product, settings, words.automaton, words.pronunciations)
         pruning = pruning_for(graph, settings.beam)
 
-        def best_words(blocks: list[Floats]) -> list[str]:
+        def best_words(parts: list[Evidence]) -> list[str]:
+            blocks = [each.weighed(weights, model.first_column) for each in parts]
             lattice = decode(graph, pruning, lambda: blocks)
             return [heard_as[span.label] for span in (lattice.best_words() if lattice else [])]
 
-        return list(in_chunks(run, best_words, scored))
+        return list(in_chunks(self._run, best_words, self._evidence))
+
+
+def tune_weights(model: Model, free: Sequence[str], dev: Dev, run: Executor) -> Model:
+    """The weights of the streams named in `free` with the fewest word errors, one at a time."""
+    trial, settings = _Trial(model, dev, run), _with(model.search, "beam", _NARROWER_BEAMS[0])
+
+    def errors(option: Model) -> int:
+        return _distance(trial.said, trial.heard(settings, option.weights))
+
+    for name in track(free, "Weighing the streams", len(free)):
+        weight = next(each.weight for each in model.streams if each.name == name)
+        options = [model.adjusted(weights={name: weight * each}) for each in _WEIGHT_FACTORS]
+        model = _descend(options, options[_WEIGHT_FACTORS.index(1)], errors)
+    return model
+
+
+def tune(model: Model, dev: Dev, run: Executor) -> tuple[SearchSettings, int]:
+    """The settings with the fewest word errors in a free loop, and those errors."""
+    trial = _Trial(model, dev, run)
+    said = trial.said
+
+    def heard(settings: SearchSettings) -> list[list[str]]:
+        return trial.heard(settings, model.weights)
 
     # A narrower beam is quicker, and is taken where enough words show that it changes little.
     allowed = _HARMLESS_SHARE * sum(map(len, said)) - _DOUBT
@@ -76,9 +109,7 @@ def _distance(first: list[list[str]], second: list[list[str]]) -> int:
     return sum(map(Levenshtein.distance, first, second))
 
 
-def _descend(
-    options: list[SearchSettings], start: SearchSettings, errors: Callable[[SearchSettings], int]
-) -> SearchSettings:
+def _descend(options: list[_Option], start: _Option, errors: Callable[[_Option], int]) -> _Option:
     """Step along `options` from `start` while each step saves more errors than chance would."""
     at = options.index(start)
     while (now := errors(options[at])) > 0:
@@ -90,7 +121,7 @@ def _descend(
     return options[at]
 
 
-def _dev_lexicon(model: Model, dev: Sequence[tuple[Sequence[Entry], Features]]) -> Lexicon:
+def _dev_lexicon(model: Model, dev: Dev) -> Lexicon:
     """The dev words and the commonest others, so that tuning stays quick on a large lexicon."""
     common = sorted(model.lexicon.entries.items(), key=lambda item: -item[1].heard)
     entries = dict(common[:_MOST_WORDS])

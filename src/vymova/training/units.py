@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from vymova.acoustic import topology
 from vymova.acoustic.mixtures import Mixtures
 from vymova.acoustic.streams import Stream
-from vymova.arrays import ints, members
+from vymova.arrays import Ints, ints, members
 from vymova.automata.automaton import Automaton
+from vymova.automata.product import Drift, Product
 from vymova.automata.unit_table import PAUSE, PLACES, UnitTable, place_in_word, unit_table
 from vymova.language.inventory import Coded
 from vymova.language.lexicon import PAUSE_NAME, Entry
@@ -31,7 +32,13 @@ class Acoustics:
     """The part of a model that Baum-Welch changes."""
 
     streams: tuple[Stream, ...]
-    units: UnitTable
+    units: tuple[UnitTable, ...]
+    """For each stream. Each counts its columns from 0."""
+    drift: Drift = field(default_factory=Drift)
+
+    @property
+    def product(self) -> Product:
+        return Product(self.units, self.drift)
 
 
 def fewest_frames(words: Sequence[Entry], recipe: Recipe) -> int:
@@ -59,7 +66,7 @@ def unit_shapes(
     stops = np.cumsum([_PAUSE_STATES, *sizes])
     pause, *others = np.split(ints(np.arange(stops[-1]))[:, None], stops[:-1])
     automata = [topology.pause(pause)]
-    automata += [topology.left_to_right(each, skips=recipe.whole_words) for each in others]
+    automata += [topology.left_to_right(each, skips=bool(recipe.whole_words)) for each in others]
     choice = np.broadcast_to(np.arange(len(names))[:, None, None], (1, len(names), 1, len(PLACES)))
     return unit_table(automata, ints(choice))
 
@@ -88,9 +95,8 @@ def split_by_place(
         for said in word:
             for position, unit in enumerate(said.units):
                 counts[unit, place_in_word(position, len(said.units))] += times // len(word)
-    table, choice = acoustics.units, acoustics.units.choice.copy()
-    automata = [_automaton(table, index) for index in range(len(table.first_state) - 1)]
-    (stream,) = acoustics.streams
+    (table,), (stream,) = acoustics.units, acoustics.streams
+    automata, choice = table.separate(), table.choice.copy()
     copied = list(range(len(stream.mixtures)))
     served = {PAUSE}
     for (unit, place), count in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
@@ -100,7 +106,7 @@ def split_by_place(
             automata.append(original if tied else _with_fresh_columns(original, len(copied)))
             copied += [] if tied else original.columns[1:-1, 0].tolist()
         served.add(unit)
-    return Acoustics((_with_columns(stream, copied),), unit_table(automata, choice))
+    return Acoustics((_with_columns(stream, copied),), (unit_table(automata, choice),))
 
 
 def shorten_brief_units(acoustics: Acoustics) -> Acoustics:
@@ -108,11 +114,10 @@ def shorten_brief_units(acoustics: Acoustics) -> Acoustics:
 
     No two units may share columns.
     """
-    table, (stream,) = acoustics.units, acoustics.streams
+    (table,), (stream,) = acoustics.units, acoustics.streams
     automata: list[Automaton] = []
     copied: list[int] = []
-    for index in range(len(table.first_state) - 1):
-        unit = _automaton(table, index)
+    for index, unit in enumerate(table.separate()):
         kept = unit.columns[1:-1]
         stays = np.exp(unit.weights[unit.sources == unit.targets])
         if index != PAUSE and (1 / (1 - stays)).sum() < _BRIEF_FRAMES:
@@ -120,7 +125,28 @@ def shorten_brief_units(acoustics: Acoustics) -> Acoustics:
             unit = topology.left_to_right(kept)
         automata.append(_with_fresh_columns(unit, len(copied)))
         copied += kept[:, 0].tolist()
-    return Acoustics((_with_columns(stream, copied),), unit_table(automata, table.choice))
+    return Acoustics((_with_columns(stream, copied),), (unit_table(automata, table.choice),))
+
+
+def resized(acoustics: Acoustics, index: int, sizes: Ints) -> Acoustics:
+    """Give one stream's automata these numbers of states, each a copy of the nearest old one."""
+    table = acoustics.units[index]
+    automata: list[Automaton] = []
+    copied: list[int] = []
+    firsts: dict[tuple[int, ...], int] = {}  # units that shared their columns still do
+    for unit, size in zip(table.separate(), sizes.tolist(), strict=True):
+        kept = old = unit.columns[1:-1]
+        if size != len(old):
+            kept = old[(2 * np.arange(size) + 1) * len(old) // (2 * size)]
+            could_skip = bool((unit.targets > unit.sources + 1).any())
+            unit = topology.left_to_right(kept, skips=could_skip or size > len(old))
+        if (first := firsts.setdefault(tuple(kept[:, 0].tolist()), len(copied))) == len(copied):
+            copied += kept[:, 0].tolist()
+        automata.append(_with_fresh_columns(unit, first))
+    streams, units = list(acoustics.streams), list(acoustics.units)
+    streams[index] = _with_columns(streams[index], copied)
+    units[index] = unit_table(automata, table.choice)
+    return replace(acoustics, streams=tuple(streams), units=tuple(units))
 
 
 def _with_fresh_columns(unit: Automaton, first: int) -> Automaton:
@@ -134,16 +160,3 @@ def _with_columns(stream: Stream, copied: list[int]) -> Stream:
     gaussians, offsets = members(old.first_gaussian, ints(copied))
     new = Mixtures(offsets, old.weights[gaussians], old.means[gaussians], old.variances[gaussians])
     return replace(stream, mixtures=new)
-
-
-def _automaton(table: UnitTable, index: int) -> Automaton:
-    first, stop = table.first_state[index : index + 2]
-    joined = table.automata
-    first_arc = joined.first_arc[first : stop + 1]
-    arcs = slice(first_arc[0], first_arc[-1])
-    return Automaton(
-        joined.columns[first:stop],
-        first_arc - first_arc[0],
-        joined.targets[arcs] - first,
-        joined.weights[arcs],
-    )

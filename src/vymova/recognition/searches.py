@@ -1,0 +1,161 @@
+"""The three ways to a recording's best sentences, which differ in how far streams may drift."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vymova.arrays import Floats
+from vymova.automata.product import Drift, Product
+from vymova.language.inventory import Pronunciations
+from vymova.language.word_automaton import WordAutomaton, each_to_its_own_end, restricted
+from vymova.recognition.decoding import (
+    WIDENINGS,
+    decode,
+    product_search,
+    pruning_for,
+    search_graph,
+    weighted_words,
+)
+from vymova.search.lattice import Lattice, Span
+from vymova.search.stream_paths import ProductSearch, StreamPath
+
+if TYPE_CHECKING:
+    from vymova.recognition.model import Model
+
+Blocks = Callable[[], Iterable[Floats]]
+Sentence = tuple[int, ...]
+
+_LATTICE_BEAM = 60.0
+_POSTERIOR_SCALE = 1 / 12
+_MOST_JOINTS = 1000  # between words, for a grammar to be built in full
+
+
+@dataclass(frozen=True)
+class Found:
+    words: list[Span]
+    confidences: list[float]
+    ranking: list[tuple[Sentence, float]]
+    """The sentence of `words` and its score, then any rivals."""
+
+
+class WithinUnits:
+    """One beam search, over units that are products."""
+
+    def __init__(
+        self, model: Model, words: WordAutomaton, said: Pronunciations, beam: float
+    ) -> None:
+        self._graph = search_graph(model.product, model.search, words, said)
+        self.pruning = pruning_for(self._graph, beam, _LATTICE_BEAM)
+
+    def lattice(self, blocks: Blocks, nbest: int) -> Lattice | None:
+        return decode(self._graph, self.pruning, blocks, nbest)
+
+    def __call__(self, blocks: Blocks, nbest: int) -> Found | None:
+        if (lattice := self.lattice(blocks, nbest)) is None:
+            return None
+        words = lattice.best_words()
+        rivals = lattice.best_sentences(nbest) if nbest > 1 else []
+        ranking = [(_labels(words), lattice.score), *rivals]
+        return Found(words, lattice.confidences(words, _POSTERIOR_SCALE), ranking)
+
+
+class AcrossUnits:
+    """A second search, in which streams cross between units at their own times.
+
+    It runs on the whole grammar where that is small, and else on the first search's lattice.
+    """
+
+    def __init__(
+        self, model: Model, words: WordAutomaton, said: Pronunciations, beam: float
+    ) -> None:
+        self._model, self._said = model, said
+        self._words = weighted_words(words, model.search)
+        joints = np.diff(words.first_arc)[words.targets].sum()
+        small = joints <= _MOST_JOINTS
+        self._whole = self._search(self._words) if small else None
+        # With the whole grammar searched later, the first search gives only rivals.
+        first = replace(model, drift=Drift()) if small else model
+        self._first = WithinUnits(first, words, said, beam)
+
+    def __call__(self, blocks: Blocks, nbest: int) -> Found | None:
+        if (lattice := self._first.lattice(blocks, nbest)) is None:
+            return None
+        search = self._whole or self._search(
+            restricted(self._words, *lattice.word_graph(_LATTICE_BEAM))
+        )
+        if (winner := self._best(search, blocks)) is None:
+            return None
+        paths = {_labels(winner.best_words()): winner}
+        for sentence, _ in lattice.best_sentences(nbest) if nbest > 1 else ():
+            if sentence not in paths:
+                chain = {at: [(word, at + 1)] for at, word in enumerate(sentence)}
+                only = restricted(self._words, chain, {len(sentence)})
+                if path := self._best(self._search(only), blocks):
+                    paths[sentence] = path
+        ranking = sorted(((key, each.score) for key, each in paths.items()), key=lambda e: -e[1])
+        words = paths[ranking[0][0]].best_words()
+        return Found(words, lattice.confidences(words, _POSTERIOR_SCALE), ranking)
+
+    def _search(self, words: WordAutomaton) -> ProductSearch:
+        return product_search(self._model.product, self._model.search, words, self._said)
+
+    def _best(self, search: ProductSearch, blocks: Blocks) -> StreamPath | None:
+        paths = (search.best(blocks(), each * self._first.pruning.beam) for each in WIDENINGS)
+        return next(filter(None, paths), None)
+
+
+class StreamByStream:
+    """Single words with no bound on the lag, and so with no product graph.
+
+    The best pair of paths is the pair of best paths, so each stream is searched by itself, pauses
+    included, and a word's scores are added.
+    """
+
+    def __init__(
+        self, model: Model, words: WordAutomaton, said: Pronunciations, beam: float
+    ) -> None:
+        share, words = 1 / len(model.units), each_to_its_own_end(words)
+        self._graphs = [
+            search_graph(Product([each], Drift()), model.search.scaled(share), words, said)
+            for each in model.units
+        ]
+        self._pruning = pruning_for(self._graphs[0], beam)
+        self._columns = list(itertools.starmap(slice, itertools.pairwise(model.first_column)))
+
+    def __call__(self, blocks: Blocks, nbest: int) -> Found | None:
+        for factor in WIDENINGS:
+            first, *others = (
+                self._ends(index, blocks, factor) for index in range(len(self._graphs))
+            )
+            totals = {
+                sentence: lattice.score + sum(each[sentence].score for each in others)
+                for sentence, lattice in first.items()
+                if all(sentence in each for each in others)
+            }
+            if len(totals) >= nbest:
+                break
+        if not totals:
+            return None
+        ranking = sorted(totals.items(), key=lambda each: -each[1])
+        words, scores = first[ranking[0][0]].best_words(), np.array([each for _, each in ranking])
+        share = 1 / np.exp(_POSTERIOR_SCALE * (scores - scores[0])).sum()
+        return Found(words, [float(share)] * len(words), ranking[:nbest])
+
+    def _ends(self, stream: int, blocks: Blocks, factor: int) -> dict[Sentence, Lattice]:
+        beam, most, _ = self._pruning
+        lattice = decode(
+            self._graphs[stream],
+            self._pruning._replace(beam=factor * beam, most_instances=factor * most),
+            lambda: (np.ascontiguousarray(each[:, self._columns[stream]]) for each in blocks()),
+        )
+        ends = sorted(lattice.by_end() if lattice else [], key=lambda each: each.score)
+        return {_labels(each.best_words()): each for each in ends}
+
+
+def _labels(words: list[Span]) -> Sentence:
+    return tuple(each.label for each in words)

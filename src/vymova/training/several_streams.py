@@ -1,0 +1,84 @@
+"""Training a model of several streams, up to the point where it is tuned."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+
+from vymova.recognition.settings import Reliability
+from vymova.training import schedule
+from vymova.training.baum_welch import BaumWelch
+from vymova.training.examples import ExampleMaker
+from vymova.training.noise import Noises
+from vymova.training.preparation import Clip, Prepared
+from vymova.training.shards import Example
+from vymova.training.stream_plans import SOUND
+from vymova.training.stream_setup import StreamSetup, set_up_streams
+from vymova.training.topologies import shaped
+from vymova.training.units import Acoustics
+
+_REFERENCE_GAUSSIANS = 4
+_CLIPS_FOR_CONTRAST = 200
+_LEAST_CONTRAST = 0.1
+# Noise does more harm to a model that never heard any.
+_CONTRAST_POWER = {True: 1.0, False: 2.0}
+
+
+@dataclass(frozen=True)
+class Fitted:
+    maker: ExampleMaker
+    trainers: list[BaumWelch]
+    """One for all the streams, or one for each."""
+    weights: tuple[float, ...] = (1.0,)
+    free_weights: tuple[str, ...] = ()
+    """The streams whose weights are left to tuning."""
+    reliability: Reliability | None = None
+
+
+def fit_several(
+    flat: Acoustics,
+    sound_maker: ExampleMaker,
+    clips: Sequence[Clip],
+    sound_examples: Sequence[Example],
+    dev: Sequence[Clip],
+    prepared: Prepared,
+    names: Sequence[str],
+) -> Fitted:
+    recipe, run, sound = prepared.recipe, sound_maker.run, sound_maker.front_ends.sound
+    small = min(recipe.max_gaussians, _REFERENCE_GAUSSIANS)
+    reference = schedule.fit(
+        flat, sound_examples, msgspec.structs.replace(recipe, max_gaussians=small), run
+    ).acoustics
+    pairs = list(zip(clips, sound_examples, strict=True))
+    setup = set_up_streams(sound, reference, pairs, prepared.plans, recipe, run)
+
+    noises = Noises([each.spectrum for each in clips], sound.rate) if recipe.noise else None
+    maker = ExampleMaker(setup.front_ends, sound_maker.inventory, run, noises)
+    examples, plans = maker.examples(clips), setup.plans
+    chosen_on_dev = any(each.states == "dev" for each in plans.values())
+    start = shaped(setup, names, examples, maker.examples(dev) if chosen_on_dev else [], run)
+    most = [each.max_gaussians or recipe.max_gaussians for each in plans.values()]
+    trainers = schedule.fit_streams(start, examples, most, recipe.training == "joint", run)
+
+    # Only ratios matter, so one weight can always stay as it is.
+    free = [name for name, each in plans.items() if each.weight is None]
+    free = free[1:] if len(free) == len(plans) else free
+    reliability = None
+    if recipe.reliability and len(plans) > 1:
+        sample = [setup.front_ends.contrasts(e.spectrum) for e in clips[:_CLIPS_FOR_CONTRAST]]
+        usual = np.maximum(np.median(np.concatenate(sample), axis=0), _LEAST_CONTRAST)
+        reliability = Reliability(tuple(usual.round(3).tolist()), _CONTRAST_POWER[recipe.noise])
+    return Fitted(maker, trainers, _first_weights(setup), tuple(free), reliability)
+
+
+def _first_weights(setup: StreamSetup) -> tuple[float, ...]:
+    """They sum to 1; or, for parts of the sound, to what gives scores the scale of the whole."""
+    streams = setup.acoustics.streams
+    total = sum(each.weight for each in streams)
+    if len(streams) > 1 and all(each.source == SOUND for each in setup.plans.values()):
+        heard = sum(each.weight * len(each.dimensions) for each in streams)
+        total = heard / setup.front_ends.sound.size
+    return tuple(each.weight / total for each in streams)
