@@ -11,6 +11,7 @@ import pytest
 import soundfile
 
 import vymova
+from vymova.features.front_ends import FrontEnds
 from vymova.recognition.alignment_files import AlignmentFolder
 from vymova.synthesis.voice import RATE
 
@@ -64,7 +65,7 @@ def assert_finite(model):
         assert np.isfinite(mixtures.means).all()
         assert np.isfinite(np.log(mixtures.variances)).all()
         assert np.isfinite(np.log(mixtures.weights)).all()
-    assert np.isfinite(model.units.automata.weights).all()
+    assert np.isfinite(model.units[0].automata.weights).all()
     assert np.isfinite(model.training.log_likelihoods).all()
 
 
@@ -160,7 +161,8 @@ def test_a_failed_save_leaves_the_old_model(
     step, successes, fault, model, model_folder, tmp_path, monkeypatch, contents
 ):
     folder = shutil.copytree(model_folder, tmp_path / "model")
-    other = replace(model, front_end=replace(model.front_end, means=model.front_end.means + 1))
+    sound = model.front_ends.sound
+    other = replace(model, front_ends=FrontEnds(replace(sound, means=sound.means + 1)))
     calls, real = itertools.count(), getattr(Path, step)
 
     def failing(path, argument):
@@ -175,7 +177,7 @@ def test_a_failed_save_leaves_the_old_model(
         with pytest.raises(vymova.VymovaError if isinstance(fault, OSError) else type(fault)):
             other.save(folder)
     assert contents(folder).items() >= contents(model_folder).items()
-    np.testing.assert_array_equal(vymova.load(folder).front_end.means, model.front_end.means)
+    np.testing.assert_array_equal(vymova.load(folder).front_ends.sound.means, sound.means)
 
 
 @pytest.mark.parametrize("name", ["thesis.txt", "model.json", "data/01.wav"])

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import vymova
+from vymova.features.front_ends import FrontEnds
 from vymova.recognition.storage import VERSION
 
 
@@ -27,7 +28,7 @@ def change_header(folder, changes):
 
 
 def with_feature_mean(model, mean):
-    return replace(model, front_end=replace(model.front_end, means=mean))
+    return replace(model, front_ends=FrontEnds(replace(model.front_ends.sound, means=mean)))
 
 
 def test_a_loaded_model_behaves_as_the_saved_one(model, folder, clips):
@@ -46,7 +47,7 @@ def test_a_loaded_model_saves_the_same_bytes(folder, tmp_path, contents):
 
 def test_saving_over_a_model_drops_its_parts_and_keeps_the_users(model, folder, tmp_path, contents):
     (folder / "notes.txt").write_bytes(b"mine")
-    other = with_feature_mean(model, model.front_end.means + 1)
+    other = with_feature_mean(model, model.front_ends.sound.means + 1)
     other.save(folder)
     other.save(tmp_path / "fresh")
     assert contents(folder) == contents(tmp_path / "fresh") | {"notes.txt": b"mine"}
@@ -54,7 +55,7 @@ def test_saving_over_a_model_drops_its_parts_and_keeps_the_users(model, folder, 
 
 def test_a_model_with_nan_is_not_saved(model, model_folder, folder, contents):
     with pytest.raises(vymova.VymovaError, match="not sound"):
-        with_feature_mean(model, model.front_end.means * np.nan).save(folder)
+        with_feature_mean(model, model.front_ends.sound.means * np.nan).save(folder)
     assert contents(folder) == contents(model_folder)
 
 
@@ -80,6 +81,8 @@ def test_a_damaged_file_is_named(pattern, damage, folder):
         {"streams": []},
         {"search": {"beam": -1}},
         {"training": None},
+        {"drift": {"lag": -1}},
+        {"bands": [[0, 10]]},
         {"arrays": "../elsewhere.safetensors"},
     ],
     ids=str,

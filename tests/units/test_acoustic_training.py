@@ -91,13 +91,12 @@ def rough_start(dimensions_by_stream, gaussians=2):
         start = mixtures([gaussians] * 5, [1 / gaussians] * len(own), own, np.full(own.shape, 4))
         streams.append(Stream("any", ints(dimensions), start))
     for states in STATES:
-        ends = [NON_EMITTING] * len(streams)
-        columns = [ends, *([each + 5 * at for at in range(len(streams))] for each in states), ends]
+        columns = [[each] for each in (NON_EMITTING, *states, NON_EMITTING)]
         arcs = [(0, 1, 0.0)]
         arcs += [(at, at + on, np.log(0.5)) for at in range(1, len(states) + 1) for on in (0, 1)]
         automata.append(from_arcs(columns, *zip(*arcs, strict=True)))
     choice = np.broadcast_to(np.arange(3)[:, None, None], (1, 3, 1, 4))
-    return Acoustics(tuple(streams), unit_table(automata, ints(choice)))
+    return Acoustics(tuple(streams), (unit_table(automata, ints(choice)),) * len(streams))
 
 
 def trained(start, examples, passes, run=map):
@@ -122,21 +121,21 @@ def test_baum_welch_recovers_a_planted_model(dimensions_by_stream):
     training = trained(rough_start(dimensions_by_stream), sampled_examples(1500), 30)
     for stream in training.acoustics.streams:
         check_mixtures(stream)
-    automata = training.acoustics.units.automata
-    # The pause's own loop vies with a second pause, so only the units' loops are determined.
-    stays = np.exp(automata.weights[automata.sources == automata.targets])
-    np.testing.assert_allclose(stays[1:], STAYS[1:], atol=0.03)
+    for automata, *_ in training.acoustics.units:
+        # The pause's own loop vies with a second pause, so only the units' loops are determined.
+        stays = np.exp(automata.weights[automata.sources == automata.targets])
+        np.testing.assert_allclose(stays[1:], STAYS[1:], atol=0.03)
     assert np.diff(training.log_likelihoods).min() > -1e-3
 
 
 def test_single_gaussians_grow_into_the_planted_pairs():
     training = trained(rough_start([[0, 1]], gaussians=1), sampled_examples(1500), 3)
-    assert training.grow(2)
+    assert training.grow([2])
     for _ in range(100):
         training.mixture_pass()
     training.full_pass()
     assert training.log_likelihoods[-1] > training.log_likelihoods[-2] + 0.3
-    assert not training.grow(2)
+    assert not training.grow([2])
 
 
 def test_the_model_does_not_depend_on_the_workers():
@@ -146,7 +145,7 @@ def test_the_model_does_not_depend_on_the_workers():
             results.append(trained(rough_start([[0, 1]]), examples, 2, run).acoustics)
     one, three = results
     np.testing.assert_array_equal(one.streams[0].mixtures.means, three.streams[0].mixtures.means)
-    np.testing.assert_array_equal(one.units.automata.weights, three.units.automata.weights)
+    np.testing.assert_array_equal(one.units[0].automata.weights, three.units[0].automata.weights)
 
 
 def test_a_unit_that_is_never_heard_keeps_its_values():
@@ -157,5 +156,5 @@ def test_a_unit_that_is_never_heard_keeps_its_values():
     before, after = start.streams[0].mixtures, training.acoustics.streams[0].mixtures
     np.testing.assert_allclose(after.means[-4:], before.means[-4:])
     np.testing.assert_allclose(after.variances[-4:], before.variances[-4:])
-    assert training.acoustics.units.automata.weights[-4:] == pytest.approx(np.log([0.5] * 4))
+    assert training.acoustics.units[0].automata.weights[-4:] == pytest.approx(np.log([0.5] * 4))
     assert np.isfinite(training.log_likelihoods).all()

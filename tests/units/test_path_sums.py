@@ -16,6 +16,7 @@ from random_graphs import (
 
 from vymova.arrays import offsets_of
 from vymova.automata.forward_backward import forward_backward
+from vymova.automata.product import Drift, Product, transitions_of
 from vymova.automata.viterbi import viterbi
 from vymova.language.inventory import Coded
 from vymova.search.transcript import transcript_graph
@@ -115,14 +116,17 @@ def test_a_transcript_graph_holds_every_pronunciation_and_pause(streams, shape):
         total, occupancy, counts = reading_expectations(language, units, scores)
 
         table = as_table(units, streams)
-        graph = transcript_graph([[Coded(*each) for each in word] for word in words], table, pause)
-        found = forward_backward(graph.automaton(table), scores)
+        coded = [[Coded(*each) for each in word] for word in words]
+        graph = transcript_graph(coded, Product([table], Drift()), pause)
+        automaton = graph.automaton(transitions_of([table]))
+        found = forward_backward(automaton, scores)
         assert found.log_values[0] == close(total), seed
         assert found.occupancy == close(occupancy), seed
-        copied = graph.origins >= 0
-        by_origin = np.bincount(graph.origins[copied], found.arc_counts[copied], len(counts))
+        (origins,) = graph.origins.T
+        copied = origins >= 0
+        by_origin = np.bincount(origins[copied], found.arc_counts[copied], len(counts))
         assert by_origin == close(counts), seed
         best = max((each.best for each in readings(language, units, scores)), default=-math.inf)
-        assert viterbi(graph.automaton(table), scores)[0] == close(best), seed
+        assert viterbi(automaton, scores)[0] == close(best), seed
         possible += total > -math.inf
     assert possible >= 10
