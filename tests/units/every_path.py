@@ -114,8 +114,8 @@ def readings(language, units, scores):
                 yield from ((stop, *rest) for rest in divisions(machines[1:], stop))
 
     found = []
-    for weight, said in _sentences(language, 0, frames):
-        machines = _machines_in_context(units, [sounds for _, sounds in said])
+    for weight, said in sentences(language, 0, frames):
+        machines = machines_in_context(units, [sounds for _, sounds in said])
         for stops in divisions(machines, 0):
             spans = list(itertools.pairwise((0, *stops)))
             unspent = iter(spans)
@@ -155,17 +155,17 @@ def _credit(machine, path, chance, occupancy, counts):
         counts[arc] += chance
 
 
-def _sentences(language, state, most_units):
+def sentences(language, state, most_units):
     if state in language.final:
         yield language.final[state], ()
     for source, word, target, weight in language.arcs:
         for sounds, own in language.pronunciations[word] if source == state else ():
             if len(sounds) <= most_units:
-                for rest_weight, rest in _sentences(language, target, most_units - len(sounds)):
+                for rest_weight, rest in sentences(language, target, most_units - len(sounds)):
                     yield weight + own + rest_weight, ((word, sounds), *rest)
 
 
-def _machines_in_context(units, said):
+def machines_in_context(units, said):
     around = [PAUSE, *itertools.chain(*said), PAUSE]
     places = [
         (at == 0) + 2 * (at == len(sounds) - 1) for sounds in said for at in range(len(sounds))

@@ -1,5 +1,6 @@
 """Seeded small machines and units for `every_path`, and their forms as vymova's arrays."""
 
+import itertools
 import math
 
 import numpy as np
@@ -93,3 +94,16 @@ def _columns(rng, streams):
 
 def _weight(rng):
     return math.log(rng.uniform(0.05, 1))
+
+
+def random_streams(rng, count, *, context=False):
+    """Each stream's `Units`. They differ in size and arcs, and every state has its own column."""
+    first = random_units(rng, context=context)
+    streams = []
+    for _ in range(count):
+        machines, free = [], itertools.count()
+        for _ in first.machines:
+            inner, arcs = (unit := random_unit(rng)).columns[1:-1], unit.arcs
+            machines.append(Machine(((), *((next(free),) for _ in inner), ()), arcs))
+        streams.append(first._replace(machines=machines))
+    return streams
