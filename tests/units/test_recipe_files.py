@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from vymova.errors import VymovaError
-from vymova.training.recipe import RECIPES, find_recipe
+from vymova.training.recipe import RECIPES, StreamPlan, find_recipe
 
 
 @pytest.fixture
@@ -52,4 +52,44 @@ def test_the_base_is_the_default_recipe(read):
 )
 def test_refusals_name_the_setting(read, text, message):
     with pytest.raises(VymovaError, match=rf"mine\.TOML: .*{message}"):
+        read(text)
+
+
+def test_streams_are_tables_in_their_order(read):
+    recipe = read(
+        'lag = "none"\ntraining = "apart"\n'
+        '[streams.lips]\nfeatures = [1, 2, 3]\nstates = "dev"\nunit_states = { AA = 4 }\n'
+        "[streams.low]\nhertz = [0, 1000]\nweight = 2\n"
+    )
+    assert (recipe.lag, recipe.training) == ("none", "apart")
+    assert list(recipe.streams.items()) == [
+        ("lips", StreamPlan(features=(1, 2, 3), states="dev", unit_states={"AA": 4})),
+        ("low", StreamPlan(hertz=(0.0, 1000.0), weight=2.0)),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("lag = -1", ": 'lag' cannot be -1"),
+        ('lag = "any"', ": 'lag' cannot be 'any'.*\"none\""),
+        ('split = "octaves"', ": 'split' cannot be 'octaves'.*\"learned\""),
+        ('training = "alone"', ": 'training' cannot be 'alone'.*\"apart\""),
+        ('streams = ["lips"]', r": .*\[streams\.NAME\]"),
+        ("[streams]\nlips = 1", r": .*\[streams\.NAME\]"),
+        ("".join(f"[streams.s{each}]\n" for each in range(9)), ": 'streams' cannot be.*8"),
+        ("[streams.lips]\nwieght = 1", r", \[streams\.lips\]: .*Use 'weight'"),
+        ("[streams.lips]\nlag = 1", r", \[streams\.lips\]: .*Move it above"),
+        ("[streams.lips]\nweight = -1", r", \[streams\.lips\]: 'weight' cannot be -1"),
+        ("[streams.lips]\nweight = nan", r", \[streams\.lips\]: 'weight' cannot be nan"),
+        ('[streams.lips]\nstates = "auto"', r", \[streams\.lips\]: .*'auto'.*\"dev\""),
+        ("[streams.lips]\nunit_states = { AA = 0 }", r", \[streams\.lips\]: 'unit_states'.*>= 1"),
+        ("[streams.lips]\nfeatures = []", r", \[streams\.lips\]: 'features' cannot be"),
+        ("[streams.low]\nhertz = [100]", r", \[streams\.low\]: 'hertz' cannot be"),
+        ("[streams.sound]\nproject = 5", r", \[streams\.sound\]: 'project' is for a track"),
+        ('[streams.a]\nsource = "lips"\nhertz = [0, 900]', r", .*'hertz' is for the sound"),
+    ],
+)
+def test_refusals_name_the_stream_and_its_setting(read, text, message):
+    with pytest.raises(VymovaError, match=rf"mine\.TOML{message}"):
         read(text)
