@@ -3,6 +3,8 @@
 import shutil
 
 import pytest
+import soundfile
+from planted import SMALL, coils
 
 import vymova
 from vymova.synthesis.corpus import write_corpus
@@ -50,3 +52,41 @@ def contents():
         return {each.relative_to(folder).as_posix(): each.read_bytes() for each in files}
 
     return read
+
+
+@pytest.fixture(scope="session")
+def planted(corpus):
+    """A function from an id, and any lags in seconds, to that recording's second stream."""
+    files = {
+        each.relative_to(folder).with_suffix("").as_posix(): each
+        for folder in (corpus.train, corpus.test)
+        for each in folder.rglob("*.wav")
+    }
+    seconds = {name: soundfile.info(each).duration for name, each in files.items()}
+    return lambda name, lags=0.0: coils(corpus.truth[name], seconds[name], lags)
+
+
+@pytest.fixture(scope="session")
+def tracks(corpus, planted):
+    """The second stream of every recording, with no lag."""
+    return {name: planted(name) for name in corpus.truth}
+
+
+@pytest.fixture(scope="session")
+def train_small(corpus, tmp_path_factory):
+    """A function that trains with some lines added to a small recipe."""
+
+    def train(lines="", streams=None, jobs=1):
+        recipe = tmp_path_factory.mktemp("recipe") / "small.toml"
+        recipe.write_text(SMALL + lines)
+        return vymova.train(
+            corpus.train, lexicon=corpus.dictionary, recipe=recipe, streams=streams, jobs=jobs
+        )
+
+    return train
+
+
+@pytest.fixture(scope="session")
+def paired(train_small, tracks):
+    """A model of the sound and the stream `coils`, which may be three states apart."""
+    return train_small("lag = 3", {"coils": tracks})
