@@ -2,8 +2,8 @@
 
     VYMOVA_DATA=DIR ./run --group benchmarks python -m benchmarks [JOB...]
 
-DIR holds the corpora as an4/, fsdd/ and grid/, each with a manifest.tsv. Needs Linux, and
-micromamba, mamba or conda to install Kaldi.
+DIR holds the corpora as an4/, fsdd/ and grid/, each with a manifest.tsv, and face-models/.
+Needs Linux, and micromamba, mamba or conda to install Kaldi.
 """
 
 import argparse
@@ -12,9 +12,12 @@ import sys
 from pathlib import Path
 
 from benchmarks.bench import Bench, BenchmarkError
-from benchmarks.jobs import an4, cores, fsdd, grid, startup
+from benchmarks.jobs import an4, cores, fsdd, grid, lips, noise, published, startup, subbands
 
-JOBS = {"an4": an4, "fsdd": fsdd, "grid": grid, "cores": cores, "startup": startup}
+JOBS = {
+    each.__name__.rpartition(".")[2]: each
+    for each in (an4, fsdd, grid, cores, startup, lips, published, noise, subbands)
+}
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -36,10 +36,23 @@ def score(references: Sequence[Utterance], hypotheses: Transcripts) -> Score:
     return Score(np.array(errors), np.array([len(words) for words in said]))
 
 
+def combined(scores: Sequence[Score]) -> Score:
+    """The same utterances under several conditions, so that the bootstrap draws them together."""
+    return Score(*np.sum([(each.errors, each.words) for each in scores], axis=0))
+
+
+def interval(found: Score) -> tuple[float, float]:
+    """The 95% interval of the word error, in percent."""
+    return _ratio_interval(found.errors, found.words)
+
+
 def difference_interval(first: Score, second: Score) -> tuple[float, float]:
     """The 95% interval of the first's word error minus the second's, in percentage points."""
-    count = len(first.words)
-    draws = np.random.default_rng(SEED).integers(count, size=(RESAMPLES, count))
-    extra_errors = (first.errors - second.errors)[draws].sum(axis=1)
-    low, high = np.percentile(100 * extra_errors / first.words[draws].sum(axis=1), [2.5, 97.5])
+    return _ratio_interval(first.errors - second.errors, first.words)
+
+
+def _ratio_interval(errors: NDArray[np.int64], words: NDArray[np.int64]) -> tuple[float, float]:
+    draws = np.random.default_rng(SEED).integers(len(words), size=(RESAMPLES, len(words)))
+    percents = 100 * errors[draws].sum(axis=1) / words[draws].sum(axis=1)
+    low, high = np.percentile(percents, [2.5, 97.5])
     return float(low), float(high)

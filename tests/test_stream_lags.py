@@ -41,10 +41,22 @@ def constant(request, corpus, paired, train_small, planted):
     return lag, train_small("", {"coils": {name: planted(name, lag) for name in corpus.truth}})
 
 
-def test_the_lag_from_the_true_times_is_within_a_frame(constant, measure):
-    lag, model = constant
-    found, true = measure(model, lambda _: lag)
-    assert abs(found - true).mean() <= FRAME_MS
+def test_the_lag_between_two_planted_streams_is_within_a_frame(corpus, clips, planted, train_small):
+    """With the default bounds, a constant lag from training, and a change that it never had."""
+
+    def both(names, lags=lambda _: 0.0):
+        late = {name: planted(name, 0.05 + lags(len(corpus.truth[name]))) for name in names}
+        return {"coils": {name: planted(name) for name in names}, "late": late}
+
+    model, errors = train_small("", both(corpus.truth)), []
+    for clip in clips[::6]:
+        words, change = corpus.truth[clip.id], CHANGES["ahead, then behind"]
+        streams = {name: each[clip.id] for name, each in both([clip.id], change).items()}
+        result = model.align(clip.audio, clip.text, streams=streams)
+        times = [each.streams for word in result.words for each in word.phones]
+        true = 1000 * phone_lags(words, 0.05 + change(len(words))).mean(axis=1)
+        errors += list([late.lag_ms - coils.lag_ms for _, coils, late in times] - true)
+    assert np.abs(errors).mean() <= FRAME_MS
 
 
 def test_a_constant_lag_is_learnt(constant, measure, model, corpus, clips):
@@ -138,6 +150,6 @@ def test_a_stream_has_no_times_where_it_is_missing(paired, corpus, clips, plante
         [len(each.streams) for word in words for each in word.phones]
         for words in (result.words[:2], result.words[2:])
     )
-    assert set(earlier) == {2} and set(later[1:]) == {1}  # one unit lies on the edge of the gap
+    assert set(earlier) == {2} and set(later) == {1}  # one unit lies on the edge of the gap
     for word, true in zip(result.words, corpus.truth[clip.id], strict=True):
         assert word.start == pytest.approx(true.start, abs=0.05)

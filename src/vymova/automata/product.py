@@ -72,8 +72,6 @@ class Drift:
     """In states of the stream that has the most in that unit. `None` is no bound."""
     across: bool = False
     """Whether they may be in neighbouring units. Each unit still holds them all for a frame."""
-    penalty: float = 0.0
-    """What a frame costs for each state between them."""
 
 
 class Product:
@@ -82,7 +80,6 @@ class Product:
     def __init__(self, tables: Sequence[UnitTable], drift: Drift) -> None:
         lag = drift.lag
         self.tables, self.across = tuple(tables), drift.across and lag != 0 and len(tables) > 1
-        self._drift_penalty = drift.penalty
         widths = offsets_of([each.width for each in tables])
         states = offsets_of([len(each.automata.columns) for each in tables])
         arcs = offsets_of([len(each.automata.targets) for each in tables])
@@ -150,9 +147,7 @@ class Product:
         copied = arcs[:, blocks.ORIGINS :]
         offsets = self._first_arc[automata].reshape(len(parts), -1)[of]
         origins = np.where(copied == blocks.NO_ARC, copied, copied + offsets)
-        gaps = np.concatenate([[0.0], *(each.gaps for each in parts), [0.0]])
         costs = weights[of] * (arcs[:, blocks.SOURCE_AT] != blocks.OWN)
-        costs -= self._drift_penalty * gaps[targets]
         order = np.argsort(sources, kind="stable")
         shape = from_arcs(columns, sources[order], targets[order], costs[order])
         return ProductGraph(shape, ints(origins[order]), in_piece, local)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vymova.arrays import Array, Doubles, Ints, ints, members, offsets_of, owners
+from vymova.arrays import Doubles, Ints, ints, members, offsets_of, owners
 from vymova.errors import VymovaError
 
 NO_ARC = -1
@@ -38,8 +38,6 @@ class Block(NamedTuple):
     """States × 2 × streams: whether the stream is in the second unit, and its state there."""
     arcs: Ints
     """Arcs × fields. From `ORIGINS` on: each stream's arc in the first unit, then in the second."""
-    gaps: Doubles
-    """How many states apart each state's streams are."""
 
 
 class _Chain(NamedTuple):
@@ -67,9 +65,9 @@ def unit_blocks(shapes: tuple[Shape, ...], lag: int | None) -> tuple[Block, Bloc
         (arcs[:, TARGET] - 1) * ~closes,
     )
     return (
-        Block(whole.states[:0], arcs[opens], whole.gaps[:0]),
-        Block(whole.states[1:-1], arcs[~opens & ~closes], whole.gaps[1:-1]),
-        Block(whole.states[:0], arcs[closes], whole.gaps[:0]),
+        Block(whole.states[:0], arcs[opens]),
+        Block(whole.states[1:-1], arcs[~opens & ~closes]),
+        Block(whole.states[:0], arcs[closes]),
     )
 
 
@@ -94,7 +92,7 @@ def bridge(
     kept = (source == EARLIER) & (target == LATER)
     if across:
         kept |= ((source == OWN) | (target == OWN)) & (target != END)
-    return Block(whole.states[own], arcs[kept], whole.gaps[own])
+    return Block(whole.states[own], arcs[kept])
 
 
 def _finest(shapes: tuple[Shape, ...]) -> int:
@@ -141,7 +139,7 @@ def _product(chains: list[_Chain], lag: int | None) -> Block:
         tuples = np.column_stack((tuples[old], new))
         furthest, hindmost = lows[old, new], highs[old, new]
 
-    sources: Array = np.arange(len(tuples))
+    sources = np.arange(len(tuples))
     keys, wanted = np.zeros((2, len(tuples)), np.int64)
     origins: Ints = np.zeros((len(tuples), 2, 0), np.int32)
     for stream, each in enumerate(chains):
@@ -149,9 +147,9 @@ def _product(chains: list[_Chain], lag: int | None) -> Block:
         taken, first = members(each.first_arc, ints(tuples[sources, stream]))
         wanted = wanted[owners(first)] * len(each.low) + each.targets[taken]
         allowed = np.isin(wanted, keys)
-        old, taken, wanted = owners(first)[allowed], taken[allowed], wanted[allowed]
-        sources = sources[old]
-        origins = np.dstack((origins[old], each.origins[taken]))
+        parent, taken, wanted = owners(first)[allowed], taken[allowed], wanted[allowed]
+        sources = sources[parent]
+        origins = np.dstack((origins[parent], each.origins[taken]))
 
     unset = np.zeros_like(sources)
     fields = unset, sources, unset, np.searchsorted(keys, wanted), origins.reshape(len(sources), -1)
@@ -159,5 +157,4 @@ def _product(chains: list[_Chain], lag: int | None) -> Block:
         np.column_stack((each.second[at], each.local[at]))
         for each, at in zip(chains, tuples.T, strict=True)
     ]
-    gaps = np.maximum(np.floor(furthest - hindmost + _ROUNDING) + 1, 0)
-    return Block(ints(np.dstack(states)), ints(np.column_stack(fields)), gaps)
+    return Block(ints(np.dstack(states)), ints(np.column_stack(fields)))

@@ -80,6 +80,8 @@ def model(facts: Mapping[str, Any]) -> str:
             "no bound" if facts["lag"] == "none" else f"at most {counted(facts['lag'], 'state')}"
         )
         streams["Lag"] = f"{bound}, {'across' if facts['across_units'] else 'within'} units"
+        if facts["aligning_lag"]:
+            streams["Lag"] += f"; {facts['aligning_lag']} in alignments"
         streams["Weights"] = "follow each stream's reliability" if facts["reliability"] else "fixed"
     settings = (f"{name.replace('_', ' ')} {value:g}" for name, value in facts["search"].items())
     return _table(

@@ -20,7 +20,7 @@ def read_manifest(
 
     A manifest that names no split at all gives all its rows, unless `strict`.
     """
-    rows = read_table(path, ("audio", "text") if transcribed else ("audio",))
+    rows = read_table(path, ("audio", "text") if transcribed else ("audio",), {"audio": "video"})
     present = {_split(row) for row in rows} - {""}
     if splits and (present or strict):
         if (wanted := next(iter(splits))) not in present:

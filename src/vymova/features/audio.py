@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from vymova.arrays import Floats
 from vymova.errors import VymovaError
-from vymova.features.video import file_fault, require_extra
+from vymova.features.video import file_fault, is_installed, require_extra
 from vymova.formats.suffixes import CODED_SOUND_SUFFIXES, VIDEO_SUFFIXES
 
 LOWEST_RATE = 4000
@@ -115,7 +114,7 @@ def _read_track(path: Path, start: float, end: float | None, name: str) -> Sound
     unknown = VymovaError(path, "it is not audio in a known format", "Convert it to WAV or FLAC")
     if path.suffix.lower() in VIDEO_SUFFIXES | CODED_SOUND_SUFFIXES:
         require_extra(path, f"reading {path.suffix} files", "av")
-    elif not find_spec("av"):
+    elif not is_installed("av"):
         raise unknown
     from vymova.features.video_sound import decode_sound
     from vymova.features.video_streams import UnknownFormatError

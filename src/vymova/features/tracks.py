@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vymova.arrays import Doubles, Flags, Floats
+from vymova.arrays import Array, Doubles, Flags, Floats
 from vymova.errors import VymovaError
 from vymova.features.audio import Sound
 from vymova.features.spectrum import FRAME_RATE
@@ -54,8 +54,8 @@ class Track:
         nearest = np.minimum(abs(wanted - times[before]), abs(times[after] - wanted))
         unbroken = np.diff(np.flatnonzero(known), append=-1)[before] == 1
         unbroken &= (times[after] - times[before] <= _LONGEST_STEP * step) & (wanted >= times[0])
-        if (each_side := int(0.5 / FRAME_RATE / step + 1e-6)) > 0:  # or fast frames would alias
-            values = running_mean(values, each_side)
+        if step <= (half := 0.51 / FRAME_RATE):  # or fast frames would alias
+            values = _means(values, *np.searchsorted(times, [times - half, times + half]))
         share = (position - before)[:, None]
         filled = values[before] * (1 - share) + values[after] * share
         return filled, ~unbroken & (nearest > reach)
@@ -64,7 +64,10 @@ class Track:
 def running_mean(values: Doubles | Floats, reach: int) -> Doubles:
     """Along the first axis, over `reach` rows on either side, or as many as there are."""
     rows = np.arange(len(values))
-    low, high = np.maximum(rows - reach, 0), np.minimum(rows + reach + 1, len(values))
+    return _means(values, np.maximum(rows - reach, 0), np.minimum(rows + reach + 1, len(values)))
+
+
+def _means(values: Doubles | Floats, low: Array, high: Array) -> Doubles:
     sums = np.zeros((len(values) + 1, *values.shape[1:]))
     np.cumsum(values, axis=0, dtype=np.float64, out=sums[1:])
     means: Doubles = ((sums[high] - sums[low]).T / (high - low)).T

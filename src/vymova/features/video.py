@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import importlib
 import os
-from importlib.util import find_spec
+import threading
 from pathlib import Path
 
 from vymova.errors import VymovaError
 from vymova.formats.suffixes import CODED_SOUND_SUFFIXES, PLAIN_SOUND_SUFFIXES, VIDEO_SUFFIXES
+
+_importing = threading.Lock()
 
 
 def has_picture(path: Path) -> bool:
@@ -15,7 +18,7 @@ def has_picture(path: Path) -> bool:
     suffix = path.suffix.lower()
     if suffix in PLAIN_SOUND_SUFFIXES or suffix in CODED_SOUND_SUFFIXES or file_fault(path):
         return False
-    if suffix not in VIDEO_SUFFIXES and not find_spec("av"):
+    if suffix not in VIDEO_SUFFIXES and not is_installed("av"):
         return False
     require_extra(path, "reading video", "av")
     from vymova.features.video_streams import open_media, picture_stream
@@ -27,8 +30,18 @@ def has_picture(path: Path) -> bool:
         return False
 
 
+def is_installed(module: str) -> bool:
+    # OpenCV swaps modules while it loads, and must not be seen half-way by another thread.
+    with _importing:
+        try:
+            importlib.import_module(module)
+        except ImportError:
+            return False
+    return True
+
+
 def require_extra(where: object, task: str, *modules: str) -> None:
-    if not all(map(find_spec, modules)):
+    if not all(map(is_installed, modules)):
         raise VymovaError(where, f"{task} needs the video extra", "Install 'vymova[video]'")
 
 

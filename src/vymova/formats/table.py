@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,10 +26,10 @@ class Row:
     """Whether the row has text beyond the header's last column."""
 
 
-def read_table(path: Path, required: tuple[str, ...]) -> list[Row]:
-    """The non-empty rows below the first line that names all the `required` columns."""
+def read_table(path: Path, required: tuple[str, ...], stand_ins: Mapping[str, str]) -> list[Row]:
+    """The non-empty rows below the first line that names each `required` column or its stand-in."""
     lines = read_text(path).split("\n")
-    above, delimiter, names = _find_header(path, lines, required)
+    above, delimiter, names = _find_header(path, lines, required, stand_ins)
     rows = []
     for line, cells in split_rows(path, lines[above + 1 :], delimiter, above + 2, len(names)):
         cells += [""] * (len(names) - len(cells))
@@ -40,13 +40,14 @@ def read_table(path: Path, required: tuple[str, ...]) -> list[Row]:
 
 
 def _find_header(
-    path: Path, lines: list[str], required: tuple[str, ...]
+    path: Path, lines: list[str], required: tuple[str, ...], stand_ins: Mapping[str, str]
 ) -> tuple[int, str, list[str]]:
     missing = list(required)
     for above, line in enumerate(lines[:_LINES_ABOVE_HEADER]):
         for delimiter in "\t,;":
             names = [cell.strip().strip('"').strip().lower() for cell in line.split(delimiter)]
-            missing = min(missing, [name for name in required if name not in names], key=len)
+            lacks = [e for e in required if e not in names and stand_ins.get(e, e) not in names]
+            missing = min(missing, lacks, key=len)
             if not missing:
                 if twice := {name for name in names if name and names.count(name) > 1}:
                     raise VymovaError(

@@ -89,7 +89,7 @@ class Aligner:
             path = decode(graph, pruning_for(graph, _BEAM), blocks)
         else:
             chain = weighted_words(chain, _SETTINGS)
-            search = product_search(model.product, _SETTINGS, chain, pronunciations)
+            search = product_search(model.aligning_product, _SETTINGS, chain, pronunciations)
             path = next(filter(None, (search.best(blocks(), _BEAM * x) for x in WIDENINGS)), None)
         if path is None:
             raise too_short(sound.name, len(features.values), len(said))

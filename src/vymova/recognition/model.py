@@ -46,6 +46,8 @@ class Model:
     training: TrainingSummary
     drift: Drift = field(default_factory=Drift)
     reliability: Reliability | None = None
+    aligning_lag: int | None = None
+    """A wider bound for alignments, which must measure lags that recognition need not follow."""
 
     @cached_property
     def inventory(self) -> Inventory:
@@ -54,6 +56,11 @@ class Model:
     @cached_property
     def product(self) -> Product:
         return Product(self.units, self.drift)
+
+    @cached_property
+    def aligning_product(self) -> Product:
+        wider = replace(self.drift, lag=self.aligning_lag)
+        return self.product if self.aligning_lag is None else Product(self.units, wider)
 
     @cached_property
     def first_column(self) -> Ints:
@@ -79,15 +86,13 @@ class Model:
         across_units: bool | None = None,
     ) -> Model:
         """A model with other stream weights, or another bound on the lag: states, or "none"."""
-        model, drift = (
-            self if weights is None else overrides.with_weights(self, weights),
-            self.drift,
-        )
+        model = self if weights is None else overrides.with_weights(self, weights)
         if lag is not None:
-            drift = replace(drift, lag=overrides.lag_bound(lag, "--lag"))
+            drift = replace(model.drift, lag=overrides.lag_bound(lag, "--lag"))
+            model = replace(model, drift=drift, aligning_lag=None)
         if across_units is not None:
-            drift = replace(drift, across=across_units)
-        return model if drift == self.drift else replace(model, drift=drift)
+            model = replace(model, drift=replace(model.drift, across=across_units))
+        return model
 
     def with_stream(self, name: str, *, like: str | None = None, weight: float = 1.0) -> Model:
         """A model with one more stream, whose `scores` you give for the states of `like`."""
@@ -190,6 +195,7 @@ class Model:
             "words": sum(1 for each in self.lexicon.entries.values() if each.pronunciations),
             "streams": [self._stream_info(index) for index in range(len(self.streams))],
             "lag": overrides.NO_BOUND if self.drift.lag is None else self.drift.lag,
+            "aligning_lag": self.aligning_lag,
             "across_units": self.drift.across,
             "reliability": self.reliability is not None,
             "search": msgspec.to_builtins(self.search),

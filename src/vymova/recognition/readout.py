@@ -66,7 +66,7 @@ def _occupancy(model: Model, name: str, features: Features, text: str) -> Floats
         cause = f"posteriors given a text take at most {_MOST_FRAMES_WITH_TEXT // FRAME_RATE} s"
         raise VymovaError(name, cause, "Cut it up, or leave the text out")
     said = [coded for _, coded in pronounce(model, model.lexicon, tokens(text), name)]
-    graph = transcript_graph(said, model.product, -PAUSE_PENALTY)
+    graph = transcript_graph(said, model.aligning_product, -PAUSE_PENALTY)
     scores = np.concatenate(list(score_blocks(model, features)))
     found = forward_backward(graph.automaton(transitions_of(model.units)), scores)
     if found.log_values[0] == -np.inf:

@@ -100,8 +100,7 @@ def _reliability(
     trust: Doubles = np.maximum(spread, 1.0) ** -_MISFIT_POWER
     owner, usual = model.front_ends.owner(stream.dimensions), model.reliability.usual_contrasts
     if features.contrasts is not None and owner < len(usual):
-        share = (features.contrasts[block, owner] / usual[owner]).clip(_LEAST_CONTRAST, 1.0)
-        trust *= share**model.reliability.contrast_power
+        trust *= (features.contrasts[block, owner] / usual[owner]).clip(_LEAST_CONTRAST, 1.0)
     return trust
 
 

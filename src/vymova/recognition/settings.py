@@ -23,11 +23,10 @@ class SearchSettings(msgspec.Struct, frozen=True):
 
 
 class Reliability(msgspec.Struct, frozen=True):
-    """How a stream's weight falls in noise."""
+    """What weights need in order to follow each stream's reliability."""
 
     usual_contrasts: tuple[float, ...]
     """In training, for each front end that hears sound."""
-    contrast_power: float
 
 
 class TrainingSummary(msgspec.Struct, frozen=True):

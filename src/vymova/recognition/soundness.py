@@ -32,7 +32,7 @@ def _checks(model: Model) -> _Checks:
     search, drift, front_ends = model.search, model.drift, model.front_ends
     yield from _front_end_checks(front_ends)
     yield "search settings", min(search.beam, search.language_weight, search.transition_weight) > 0
-    yield "lag", drift.lag is None or drift.lag >= 0
+    yield "lag", min(drift.lag or 0, model.aligning_lag or 0) >= 0
     if model.reliability:
         usual = model.reliability.usual_contrasts
         yield "contrasts", len(usual) == 1 + len(front_ends.bands) and min(usual) > 0

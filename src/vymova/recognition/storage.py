@@ -80,6 +80,7 @@ class _Header(_Identity):
     tracks: list[_TrackHeader] = []
     drift: Drift = Drift()
     reliability: Reliability | None = None
+    aligning_lag: int | None = None
 
 
 def check_destination(folder: Path) -> None:
@@ -112,6 +113,7 @@ def save(model: Model, folder: Path) -> None:
         msgspec.convert(model.front_ends.tracks, list[_TrackHeader], from_attributes=True),
         model.drift,
         model.reliability,
+        model.aligning_lag,
     )
     write_whole(folder / _HEADER, msgspec.json.format(msgspec.json.encode(header)) + b"\n")
     for path in folder.iterdir():
@@ -216,4 +218,5 @@ def _model(header: _Header, arrays: dict[str, Array], lexicon: Lexicon) -> Model
         header.training,
         header.drift,
         header.reliability,
+        header.aligning_lag,
     )

@@ -11,6 +11,7 @@ from vymova.features.audio import Sound
 from vymova.features.spectrum import FRAME_RATE
 from vymova.recognition.decoding import seconds
 from vymova.results import StreamTimes, Word
+from vymova.search.lattice import Span
 from vymova.search.stream_paths import StreamPath
 
 if TYPE_CHECKING:
@@ -26,14 +27,18 @@ def with_streams(
         for index in range(len(model.streams))
     ]
 
+    def units(index: int) -> Iterator[Span]:
+        return (unit for word in path.best_words(index) for unit in word.parts)
+
     def times(index: int) -> Iterator[StreamTimes | None]:
-        units = (unit for word in path.best_words(index) for unit in word.parts)
-        for (_, start, stop, _), lag in zip(units, path.lags(index), strict=True):
+        for (_, start, stop, _), first, lag in zip(
+            units(index), units(0), path.lags(index), strict=True
+        ):
             begins, ends = (seconds(each + offsets[index], sound) for each in (start, stop))
             lag_ms = round((lag + offsets[index] - offsets[0]) * 1000 / FRAME_RATE, 1) + 0.0
             own = StreamTimes(model.streams[index].name, begins, ends, lag_ms if index else None)
-            heard = present[start:stop, [0, index]].all(axis=1)
-            yield own if 2 * heard.sum() >= stop - start else None
+            heard = present[min(start, first.start) : max(stop, first.stop), [0, index]]
+            yield own if heard.mean(axis=0).min() > 0.5 else None
 
     by_unit = zip(*map(times, range(len(model.streams))), strict=True)
     return tuple(

@@ -60,7 +60,7 @@ class Recipe(msgspec.Struct, frozen=True):
     split: Literal["none", "cepstra", "bands", "learned"] = "none"
     bands: Annotated[int, Meta(ge=2, le=5)] = 2
     full_band: bool = True
-    lag: Annotated[int, Meta(ge=0, le=1000)] | Literal["none"] = 1
+    lag: Annotated[int, Meta(ge=0, le=1000)] | Literal["none"] | None = None
     across_units: bool = True
     training: Literal["joint", "apart"] = "joint"
     noise: bool = False
@@ -74,7 +74,9 @@ RECIPES = {
         Recipe("monophone"),
         Recipe("words", whole_words=True, max_gaussians=8),
         Recipe("subbands", by_place=True, split="learned"),
-        Recipe("audiovisual", whole_words=None, by_place=True, video=True, noise=True),
+        Recipe(
+            "audiovisual", whole_words=None, by_place=True, max_gaussians=16, video=True, noise=True
+        ),
     )
 }
 

@@ -23,8 +23,8 @@ from vymova.training.units import Acoustics
 _REFERENCE_GAUSSIANS = 4
 _CLIPS_FOR_CONTRAST = 200
 _LEAST_CONTRAST = 0.1
-# Noise does more harm to a model that never heard any.
-_CONTRAST_POWER = {True: 1.0, False: 2.0}
+_ALIGNING_LAG = 3
+_MOST_WIDENED_STREAMS = 3  # the product of more would make alignment slow
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Fitted:
     free_weights: tuple[str, ...] = ()
     """The streams whose weights are left to tuning."""
     reliability: Reliability | None = None
+    aligning_lag: int | None = None
 
 
 def fit_several(
@@ -70,8 +71,10 @@ def fit_several(
     if recipe.reliability and len(plans) > 1:
         sample = [setup.front_ends.contrasts(e.spectrum) for e in clips[:_CLIPS_FOR_CONTRAST]]
         usual = np.maximum(np.median(np.concatenate(sample), axis=0), _LEAST_CONTRAST)
-        reliability = Reliability(tuple(usual.round(3).tolist()), _CONTRAST_POWER[recipe.noise])
-    return Fitted(maker, trainers, _first_weights(setup), tuple(free), reliability)
+        reliability = Reliability(tuple(usual.round(3).tolist()))
+    wider = recipe.lag is None and setup.front_ends.tracks and len(plans) <= _MOST_WIDENED_STREAMS
+    aligning_lag = _ALIGNING_LAG if wider else None
+    return Fitted(maker, trainers, _first_weights(setup), tuple(free), reliability, aligning_lag)
 
 
 def _first_weights(setup: StreamSetup) -> tuple[float, ...]:

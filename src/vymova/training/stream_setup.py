@@ -36,6 +36,7 @@ _MOST_ALIGNED_FRAMES = 300_000
 _BEAM = 1000.0
 _PAUSE_STRIDE = 10  # a projection should not spend itself on the pauses
 _PROJECTED = 20
+_LAG = 1
 _TRACK_WEIGHT = 0.25
 
 
@@ -112,7 +113,9 @@ def set_up_streams(
         replace(stream, weight=each.weight or (1.0 if each.source == SOUND else _TRACK_WEIGHT))
         for stream, each in zip(streams, plans.values(), strict=True)
     ]
-    drift = Drift(lag_bound(recipe.lag, recipe.name), recipe.across_units)
+    drift = Drift(
+        _LAG if recipe.lag is None else lag_bound(recipe.lag, recipe.name), recipe.across_units
+    )
     return StreamSetup(front_ends, plans, Acoustics(tuple(streams), (table,) * len(streams), drift))
 
 

@@ -127,6 +127,7 @@ def _train(prepared: Prepared, clips: list[Clip], dev: list[Clip], run: Executor
             summary,
             parts[0].drift,
             fitted.reliability,
+            fitted.aligning_lag,
         )
 
     tuned, dev_errors = model(fitted.weights, SearchSettings(), 0), 0
