@@ -4,6 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import vymova
@@ -39,3 +40,20 @@ def test_the_grammar_and_the_recipe(here, corpus):
     name = next(name for name in reversed(said) if said[name] == "close the door")
     shutil.copy(next(corpus.test.parent.glob(f"*/{name}.wav")), "clip.wav")
     assert model.recognizer(grammar="home.jsgf").recognize("clip.wav").text == "close the door"
+
+
+def test_the_streams_page(here, corpus, tracks, capsys):
+    (here / "recordings").mkdir()
+    said = {name: (corpus.train / f"{name}.txt") for name in tracks}
+    texts = {name: each.read_text("utf-8") for name, each in said.items() if each.exists()}
+    names = sorted(texts, key=lambda name: texts[name] != "close the door\n")[:40]
+    for number, name in enumerate(names, 1):
+        for suffix in (".wav", ".txt"):
+            shutil.copy(corpus.train / f"{name}{suffix}", f"recordings/{number:02}{suffix}")
+    np.savez("coils.npz", **{f"{at:02}": tracks[name] for at, name in enumerate(names, 1)})
+    exec(example("docs/streams.md", "import"), {})
+    assert capsys.readouterr().out.endswith("close the door\n")
+
+    (here / "apart.toml").write_text(example("docs/streams.md", "base"))
+    facts = vymova.train("recordings", recipe="apart.toml", streams={"coils": "coils.npz"}).info()
+    assert [each["features"] for each in facts["streams"]] == [26, 6]
