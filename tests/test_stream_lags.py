@@ -1,9 +1,11 @@
 """Alignments recover the lag that was planted in a second stream."""
 
 import json
+import pickle
 
 import numpy as np
 import pytest
+import soundfile
 from planted import phone_lags
 from praatio import textgrid
 
@@ -153,3 +155,31 @@ def test_a_stream_has_no_times_where_it_is_missing(paired, corpus, clips, plante
     assert set(earlier) == {2} and set(later) == {1}  # one unit lies on the edge of the gap
     for word, true in zip(result.words, corpus.truth[clip.id], strict=True):
         assert word.start == pytest.approx(true.start, abs=0.05)
+
+
+def test_a_long_recording_is_aligned_as_its_sentences_are(paired, clips, planted):
+    """It is cut into parts, whose times must come back on the whole's clock."""
+    samples, tables, expected, start = [], [], [], 0.0
+    for clip in clips:
+        own, rate = soundfile.read(clip.audio)
+        frames = len(own) * 100 // rate
+        table = planted(clip.id, 0.04)[:frames]
+        words = aligned(paired, clip, table).words
+        expected += [
+            (start + e.streams[1].start, e.streams[1].lag_ms) for w in words for e in w.phones
+        ]
+        samples.append(own[: frames * rate // 100])
+        tables.append(table + np.eye(table.shape[1])[0] * start)
+        start += frames / 100
+    text, streams = " ".join(each.text for each in clips), {"coils": np.concatenate(tables)}
+    words = paired.align(np.concatenate(samples), text, rate, streams=streams).words
+    found = [(e.streams[1].start, e.streams[1].lag_ms) for word in words for e in word.phones]
+    assert start > 40
+    seconds, milliseconds = np.abs(np.subtract(found, expected)).mean(axis=0)
+    assert seconds < 0.003
+    assert milliseconds < FRAME_MS
+
+
+def test_a_model_that_has_been_used_can_go_to_another_process(paired, clips, tracks):
+    before = aligned(paired, clips[0], tracks[clips[0].id])
+    assert aligned(pickle.loads(pickle.dumps(paired)), clips[0], tracks[clips[0].id]) == before

@@ -6,16 +6,15 @@ from benchmarks.corpus import Corpus
 from benchmarks.noises import Condition
 from benchmarks.trials import System, Trial
 
-# Streams that were trained apart are each a model by itself.
 BIMODAL = {
-    "Sound": System("published-product", lips=True, weights={"lips": 0}),
-    "Lips": System("published-product", lips=True, weights={"sound": 0}),
+    "Sound": System("published-sound"),
+    "Lips": System("published-lips", lips=True),
     "Synchronous": System("published-synchronous", lips=True),
     "Product": System("published-product", lips=True),
 }
 SOUND_ONLY = {
-    "Low cepstra": System("published-cepstra", weights={"high": 0}),
-    "High cepstra": System("published-cepstra", weights={"low": 0}),
+    "Low cepstra": System("published-low"),
+    "High cepstra": System("published-high"),
     "All cepstra": System("published-sound"),
     "Their product": System("published-cepstra"),
 }

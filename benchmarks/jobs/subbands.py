@@ -9,6 +9,7 @@ from benchmarks.trials import System, Trial
 SYSTEMS = {
     "`default`": System("default"),
     "`subbands`": System("subbands"),
+    "in step": System("synchronous-bands"),
     "equal bands": System("equal-bands"),
     "cepstral split": System("cepstral-split"),
 }

@@ -158,7 +158,7 @@ def test_a_word_loop_gives_each_streams_own_times(count, lag, across):
         pieces = sentence_pieces(word_loop(weights), said, 1.0, tables[0])
         product = Product(tables, Drift(lag, across))
         check_sums(product.graph(pieces), tables, scores, expected)
-        path = ProductSearch(product, pieces, transitions_of(tables)).best([scores], WIDE)
+        path = ProductSearch(product, pieces, transitions_of(tables)).best([scores].copy, WIDE)
         sentence = max(expected.best, key=expected.best.get)
         assert path.score == close(expected.best[sentence]), seed
         assert path.bounds.tolist() in expected.bounds, seed

@@ -6,10 +6,10 @@ so the streams' mixtures are scored once each, however many states their product
 
 from __future__ import annotations
 
-import functools
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from vymova.arrays import Doubles, Ints, ints, offsets_of
 from vymova.automata import product_blocks as blocks
 from vymova.automata.automaton import NON_EMITTING, Automaton, from_arcs
 from vymova.automata.product_blocks import Block, Shape, bridge, unit_blocks
-from vymova.automata.unit_table import UnitTable, unit_table
+from vymova.automata.unit_table import UnitTable
 
 LINK = -1
 
@@ -74,6 +74,13 @@ class Drift:
     """Whether they may be in neighbouring units. Each unit still holds them all for a frame."""
 
 
+class _Kind(NamedTuple):
+    number: int
+    """Stands for the shapes, which are slow to hash."""
+    shapes: tuple[Shape, ...]
+    blocks: tuple[Block, Block, Block]
+
+
 class Product:
     """One unit table for each stream, alike but for the shapes of their automata."""
 
@@ -91,31 +98,36 @@ class Product:
         self._first_arc = arcs[:-1] + np.column_stack(
             [each.automata.first_arc[entry] for each, entry in zip(tables, entries, strict=True)]
         )
-        # Blocks are looked up by the number of a kind of unit, as shapes are slow to hash.
-        kinds: dict[tuple[Shape, ...], int] = {}
-        self._kinds = [
-            kinds.setdefault(shapes, len(kinds))
-            for shapes in zip(*map(_shapes, tables), strict=True)
-        ]
-        shapes = list(kinds)
-        self._unit_blocks = functools.cache(lambda kind: unit_blocks(shapes[kind], lag))
-        self._bridge = functools.cache(lambda a, b: bridge(shapes[a], shapes[b], lag, self.across))
+        self._lag = lag
+        self._bridges: dict[tuple[int, int], Block] = {}
 
     def table(self, transitions: Doubles) -> UnitTable:
         """Each unit as the product of its streams, which enter and leave it together."""
         first = self.tables[0]
         if len(self.tables) == 1:
             return first._replace(automata=first.automata._replace(weights=transitions[:-1]))
-        automata = [
+        return first.with_automata([each.automaton(transitions) for each in self._units])
+
+    @cached_property
+    def _units(self) -> list[ProductGraph]:
+        return [
             self.graph([Piece(0, 1, LINK, 0), Piece(1, 2, index, 0), Piece(2, 3, LINK, 0)])
             for index in range(len(self._kinds))
         ]
-        return unit_table(
-            [each.automaton(transitions) for each in automata],
-            first.choice,
-            left_class=first.left_class,
-            right_class=first.right_class,
-        )
+
+    @cached_property
+    def _kinds(self) -> list[_Kind]:
+        """For each automaton. Those of one shape share theirs."""
+        known: dict[tuple[Shape, ...], _Kind] = {}
+        units = list(zip(*map(_shapes, self.tables), strict=True))
+        for shapes in dict.fromkeys(units):
+            known[shapes] = _Kind(len(known), shapes, unit_blocks(shapes, self._lag))
+        return [known[each] for each in units]
+
+    def _bridge(self, first: _Kind, second: _Kind) -> Block:
+        if (key := (first.number, second.number)) not in self._bridges:
+            self._bridges[key] = bridge(first.shapes, second.shapes, self._lag, self.across)
+        return self._bridges[key]
 
     def graph(self, pieces: Sequence[Piece]) -> ProductGraph:
         """All paths through `pieces`, with no states that do not emit but the two ends."""
@@ -165,7 +177,7 @@ class Product:
             if each.automaton == LINK:
                 continue
             kind, alone = self._kinds[each.automaton], (index, index)
-            start, core, end = self._unit_blocks(kind)
+            start, core, end = kind.blocks
             found.append((core, alone, 0.0))
             if each.source in opening:
                 found.append((start, alone, opening[each.source] + each.weight))

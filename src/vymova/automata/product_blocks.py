@@ -1,4 +1,4 @@
-"""The parts that products of units are built from. They depend on shapes alone, and are cached.
+"""The parts that products of units are built from. They depend on shapes alone.
 
 A *core* is the product of one unit's automata, one for each stream. A *bridge* has the states in
 which some streams have gone on to the next unit, and the arcs between the two cores.
@@ -6,7 +6,6 @@ which some streams have gone on to the next unit, and the arcs between the two c
 
 from __future__ import annotations
 
-import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -53,7 +52,6 @@ class _Chain(NamedTuple):
     origins: Ints
 
 
-@functools.lru_cache(4096)
 def unit_blocks(shapes: tuple[Shape, ...], lag: int | None) -> tuple[Block, Block, Block]:
     """The arcs from the start into a unit, its core, and the arcs from it to the end."""
     whole = _product([_chain(each, None, _finest(shapes), 0) for each in shapes], lag)
@@ -71,7 +69,6 @@ def unit_blocks(shapes: tuple[Shape, ...], lag: int | None) -> tuple[Block, Bloc
     )
 
 
-@functools.lru_cache(4096)
 def bridge(
     first: tuple[Shape, ...], second: tuple[Shape, ...], lag: int | None, across: bool
 ) -> Block:

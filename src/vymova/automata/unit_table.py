@@ -47,6 +47,11 @@ class UnitTable(NamedTuple):
             found.append(Automaton(joined.columns[first:stop], *own))
         return found
 
+    def with_automata(self, automata: Sequence[Automaton]) -> UnitTable:
+        """Other automata for the same units and contexts."""
+        left, right = self.left_class, self.right_class
+        return unit_table(automata, self.choice, left_class=left, right_class=right)
+
     def columns_of(self, unit: int) -> Ints:
         """The score columns that a unit uses, in any context."""
         states, _ = members(self.first_state, np.unique(self.choice[:, unit]))

@@ -39,6 +39,11 @@ class Features:
     given: Mapping[str, Floats] = field(default_factory=dict)
     """By stream: frames × states of log scores from the user, which replace the model's."""
 
+    def part(self, frames: slice) -> Features:
+        contrasts = None if self.contrasts is None else self.contrasts[frames]
+        given = {name: each[frames] for name, each in self.given.items()}
+        return Features(self.values[frames], self.blank[frames], self.narrow, contrasts, given)
+
 
 @dataclass(frozen=True)
 class FrontEnd:

@@ -80,11 +80,10 @@ def track_beside(sound: Sound, table: object, name: str, *, whole: bool) -> Trac
     if rows.ndim != 2 or not 2 <= rows.shape[1] <= 1 + MOST_VALUES:
         fix = f"{_LAYOUT}, of which there may be {MOST_VALUES}"
         raise VymovaError(name, f"its shape is {rows.shape}", fix)
-    times, values = rows[:, 0], np.where(np.isfinite(rows[:, 1:]), rows[:, 1:], np.nan)
+    times = rows[:, 0].astype(np.float64)
     timed = np.flatnonzero(np.isfinite(times))
-    values[~np.isfinite(times)] = np.nan
-    if np.isnan(values).all():
-        return Track(name, np.zeros(1), np.full((1, values.shape[1]), np.nan))
+    if not len(timed) or (len(timed) == 1 and np.isnan(rows[timed, 1:]).any()):
+        return Track(name, np.zeros(1), np.full((1, rows.shape[1] - 1), np.nan))
     if len(timed) < 2 or (steps := np.diff(times[timed]) / np.diff(timed)).min() <= 0:
         raise VymovaError(name, "its first column is not a rising list of times", _LAYOUT)
     # A row that is NaN throughout still takes up its frame.
@@ -108,11 +107,15 @@ def track_beside(sound: Sound, table: object, name: str, *, whole: bool) -> Trac
             )
     times -= origin
     near = slice(*np.searchsorted(times, [-1 - step, sound.seconds + 1 + step]))
-    return Track(name, times[near], values[near])
+    # Copies, or each segment would keep the whole file's track alive.
+    values = np.where(
+        np.isfinite(rows[near, 1:]) & np.isfinite(rows[near, :1]), rows[near, 1:], np.nan
+    )
+    return Track(name, times[near].copy(), values.astype(np.float64))
 
 
-def numbers(table: object, name: str, fix: str) -> Doubles:
+def numbers(table: object, name: str, fix: str) -> Array:
     with contextlib.suppress(ValueError):  # rows of different lengths
         if (rows := np.asarray(table)).dtype.kind in "iuf":
-            return rows.astype(np.float64)
+            return rows
     raise VymovaError(name, "it is not a table of numbers", fix)

@@ -44,6 +44,9 @@ class ArrayFile(Mapping[str, Array]):
         except (zipfile.BadZipFile, zlib.error, *_DAMAGE):
             raise VymovaError(where, "it is damaged, or holds Python objects", _SAVE) from None
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._members
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._members)
 

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
+import itertools
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from vymova.arrays import Flags, Floats
+from vymova.automata.product import Drift, Product
 from vymova.corpus.reading import PathLike, Source, read_corpus
 from vymova.corpus.utterance import Utterance
 from vymova.errors import Problem, VymovaError, counted
 from vymova.features.audio import Sound
 from vymova.features.front_end import Features
 from vymova.features.spectrum import FRAME_RATE, Spectrum
-from vymova.language.inventory import flatten
+from vymova.language.inventory import Coded, flatten
 from vymova.language.spelling import tokens
 from vymova.language.word_automaton import word_chain
 from vymova.recognition import vocabulary
 from vymova.recognition.decoding import (
-    WIDENINGS,
     decode,
     product_search,
     pruning_for,
@@ -30,12 +31,12 @@ from vymova.recognition.decoding import (
 )
 from vymova.recognition.hearing import Listener, Scores
 from vymova.recognition.inputs import through_corpus
-from vymova.recognition.scoring import evidence
+from vymova.recognition.scoring import evidence, repeatable_blocks
 from vymova.recognition.settings import SearchSettings
 from vymova.recognition.stream_times import with_streams
 from vymova.recognition.track_sources import Streams
 from vymova.results import Result
-from vymova.search.lattice import Lattice
+from vymova.search.lattice import Lattice, Span
 from vymova.search.stream_paths import StreamPath
 
 if TYPE_CHECKING:
@@ -50,6 +51,8 @@ _BEAM = 10_000.0  # the right path may have to sit out many seconds of untranscr
 # What an alignment may lose against each frame's best state, for each frame of its words. Right
 # transcripts lose 2 to 6, or about 10 with a voice unlike any in training; wrong ones 15 or more.
 _POOR_FIT = 13.0
+_MOST_FRAMES_AT_ONCE = 2000
+_WORDS_BETWEEN_CUTS = 30
 
 
 class Aligner:
@@ -63,6 +66,7 @@ class Aligner:
         self._model = model
         self._lexicon = vocabulary.with_additions(model, lexicon)
         self._listener = Listener(model, streams, face_model)
+        self._in_step = model.product if len(model.streams) == 1 else Product(model.units, Drift())
 
     def align(
         self, utterance: Utterance, sound: Sound, text: str, given: Scores | None = None
@@ -71,7 +75,6 @@ class Aligner:
         said = vocabulary.pronounce(model, self._lexicon, tokens(text), sound.name)
         features = self._listener.hear(utterance, sound, given)
         check_speech(sound.name, features, len(said))
-        chain, pronunciations = word_chain(len(said)), flatten(coded for _, coded in said)
         ceilings: dict[int, float] = {}
         present: dict[int, Flags] = {}
 
@@ -83,14 +86,15 @@ class Aligner:
                 present[index] = each.trust > 0
                 yield scores
 
+        coded = [each for _, each in said]
         path: Lattice | StreamPath | None
-        if len(model.streams) == 1:
-            graph = search_graph(model.product, _SETTINGS, chain, pronunciations)
-            path = decode(graph, pruning_for(graph, _BEAM), blocks)
+        if len(model.streams) > 1 and len(features.values) <= _MOST_FRAMES_AT_ONCE:
+            path = self._drifting(coded, blocks)
         else:
-            chain = weighted_words(chain, _SETTINGS)
-            search = product_search(model.aligning_product, _SETTINGS, chain, pronunciations)
-            path = next(filter(None, (search.best(blocks(), _BEAM * x) for x in WIDENINGS)), None)
+            graph = search_graph(self._in_step, _SETTINGS, word_chain(len(said)), flatten(coded))
+            path = decode(graph, pruning_for(graph, _BEAM), blocks)
+            if path and len(model.streams) > 1:
+                path = self._part_by_part(coded, features, path)
         if path is None:
             raise too_short(sound.name, len(features.values), len(said))
         spans = path.best_words()
@@ -109,6 +113,26 @@ class Aligner:
         spoken = " ".join(each.word for each in words)
         return Result(utterance.id, spoken, None, words, (), sound.start, sound.end)
 
+    def _drifting(
+        self, words: Sequence[Sequence[Coded]], blocks: Callable[[], Iterable[Floats]]
+    ) -> StreamPath | None:
+        chain = weighted_words(word_chain(len(words)), _SETTINGS)
+        search = product_search(self._model.aligning_product, _SETTINGS, chain, flatten(words))
+        return search.best(blocks, _BEAM)
+
+    def _part_by_part(
+        self, words: Sequence[Sequence[Coded]], features: Features, in_step: Lattice
+    ) -> StreamPath | None:
+        """The product of a long transcript is too large, so it is cut where `in_step` pauses."""
+        cuts = [*_cuts(in_step.best_words()), (len(words), len(features.values))]
+        parts = []
+        for (first, start), (last, stop) in itertools.pairwise(cuts):
+            blocks = repeatable_blocks(self._model, features.part(slice(start, stop)))
+            if (part := self._drifting(words[first:last], blocks)) is None:
+                return None
+            parts.append(part)
+        return StreamPath.joined(parts)
+
     def align_all(
         self, source: Source, split: str | None, jobs: int | None
     ) -> Iterator[Result | Problem]:
@@ -117,6 +141,15 @@ class Aligner:
         return through_corpus(
             lambda each, sound: self.align(each, sound, each.text or ""), corpus, jobs, "Aligning"
         )
+
+
+def _cuts(words: list[Span]) -> Iterator[tuple[int, int]]:
+    """The first word and frame of each part: in the longest pause of each group of words."""
+    yield 0, 0
+    for first in range(1, len(words), _WORDS_BETWEEN_CUTS):
+        group = range(first, min(first + _WORDS_BETWEEN_CUTS, len(words)))
+        at = max(group, key=lambda each: words[each].start - words[each - 1].stop)
+        yield at, (words[at - 1].stop + words[at].start) // 2
 
 
 def check_speech(where: str, features: Features | Spectrum, words: int) -> None:

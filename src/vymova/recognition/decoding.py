@@ -15,7 +15,7 @@ from vymova.language.inventory import Pronunciations
 from vymova.language.word_automaton import WordAutomaton
 from vymova.recognition.settings import SearchSettings
 from vymova.results import Phone, Word
-from vymova.search.beam import Pruning
+from vymova.search.beam import WIDENINGS, Pruning
 from vymova.search.decoder import Decoder
 from vymova.search.graph import Graph, join
 from vymova.search.lattice import Lattice, Span
@@ -23,7 +23,6 @@ from vymova.search.lexicon_tree import lexicon_tree
 from vymova.search.pieces import sentence_pieces
 from vymova.search.stream_paths import ProductSearch
 
-WIDENINGS = (1, 3, 10, 100)
 _MOST_INSTANCES = 2000
 
 

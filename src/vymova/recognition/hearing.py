@@ -20,7 +20,8 @@ from vymova.features.audio import Sound
 from vymova.features.front_end import Features
 from vymova.features.spectrum import FRAME_RATE, Spectrum, spectrum
 from vymova.features.tracks import Track, numbers
-from vymova.recognition.track_sources import LIPS, Streams, TrackSources, check_names
+from vymova.recognition.stream_names import check_names
+from vymova.recognition.track_sources import LIPS, Streams, TrackSources
 
 if TYPE_CHECKING:
     from vymova.recognition.model import Model
@@ -85,7 +86,7 @@ def features_of(
 
 def _table(name: str, scores: ArrayLike, frames: int, states: int) -> Floats:
     where, fix = f"the scores for '{name}'", f"Pass log scores, {FRAME_RATE} rows a second"
-    table = numbers(scores, where, fix)
+    table = numbers(scores, where, fix).astype(np.float64)
     if table.ndim != 2 or table.shape[1] != states or abs(len(table) - frames) > _SPARE_FRAMES:
         cause = f"their shape is {table.shape}, not {frames} frames × {states} states"
         raise VymovaError(where, cause, f"{fix}, with a column for each of Model.states")

@@ -14,7 +14,7 @@ from vymova.acoustic.mixtures import Mixtures
 from vymova.acoustic.streams import Stream
 from vymova.arrays import ints
 from vymova.errors import VymovaError
-from vymova.recognition.track_sources import check_names
+from vymova.recognition.stream_names import check_names
 
 if TYPE_CHECKING:
     from vymova.recognition.model import Model

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -14,15 +15,15 @@ from vymova.automata.product import Drift, Product
 from vymova.language.inventory import Pronunciations
 from vymova.language.word_automaton import WordAutomaton, each_to_its_own_end, restricted
 from vymova.recognition.decoding import (
-    WIDENINGS,
     decode,
     product_search,
     pruning_for,
     search_graph,
     weighted_words,
 )
+from vymova.search.beam import WIDENINGS
 from vymova.search.lattice import Lattice, Span
-from vymova.search.stream_paths import ProductSearch, StreamPath
+from vymova.search.stream_paths import ProductSearch
 
 if TYPE_CHECKING:
     from vymova.recognition.model import Model
@@ -32,6 +33,7 @@ Sentence = tuple[int, ...]
 
 _LATTICE_BEAM = 60.0
 _POSTERIOR_SCALE = 1 / 12
+_MOST_LATTICE_FRAMES = 6000  # the product of a longer lattice would take too much memory
 _MOST_JOINTS = 1000  # between words, for a grammar to be built in full
 
 
@@ -56,12 +58,8 @@ class WithinUnits:
         return decode(self._graph, self.pruning, blocks, nbest)
 
     def __call__(self, blocks: Blocks, nbest: int) -> Found | None:
-        if (lattice := self.lattice(blocks, nbest)) is None:
-            return None
-        words = lattice.best_words()
-        rivals = lattice.best_sentences(nbest) if nbest > 1 else []
-        ranking = [(_labels(words), lattice.score), *rivals]
-        return Found(words, lattice.confidences(words, _POSTERIOR_SCALE), ranking)
+        lattice = self.lattice(blocks, nbest)
+        return _found(lattice, nbest) if lattice else None
 
 
 class AcrossUnits:
@@ -77,7 +75,9 @@ class AcrossUnits:
         self._words = weighted_words(words, model.search)
         joints = np.diff(words.first_arc)[words.targets].sum()
         small = joints <= _MOST_JOINTS
-        self._whole = self._search(self._words) if small else None
+        self._whole = (
+            product_search(model.product, model.search, self._words, said) if small else None
+        )
         # With the whole grammar searched later, the first search gives only rivals.
         first = replace(model, drift=Drift()) if small else model
         self._first = WithinUnits(first, words, said, beam)
@@ -85,28 +85,33 @@ class AcrossUnits:
     def __call__(self, blocks: Blocks, nbest: int) -> Found | None:
         if (lattice := self._first.lattice(blocks, nbest)) is None:
             return None
-        search = self._whole or self._search(
-            restricted(self._words, *lattice.word_graph(_LATTICE_BEAM))
-        )
-        if (winner := self._best(search, blocks)) is None:
-            return None
+        first, beam = _found(lattice, nbest), self._first.pruning.beam
+        if lattice.frames > _MOST_LATTICE_FRAMES and not (self._whole and nbest == 1):
+            return first
+        search = self._whole or self._search(*lattice.word_graph(_LATTICE_BEAM))
+        if (winner := search.best(blocks, beam)) is None:
+            return first
         paths = {_labels(winner.best_words()): winner}
-        for sentence, _ in lattice.best_sentences(nbest) if nbest > 1 else ():
+        for sentence, _ in first.ranking if lattice.frames <= _MOST_LATTICE_FRAMES else ():
             if sentence not in paths:
                 chain = {at: [(word, at + 1)] for at, word in enumerate(sentence)}
-                only = restricted(self._words, chain, {len(sentence)})
-                if path := self._best(self._search(only), blocks):
+                if path := self._search(chain, {len(sentence)}).best(blocks, beam):
                     paths[sentence] = path
         ranking = sorted(((key, each.score) for key, each in paths.items()), key=lambda e: -e[1])
         words = paths[ranking[0][0]].best_words()
-        return Found(words, lattice.confidences(words, _POSTERIOR_SCALE), ranking)
+        confidences = lattice.confidences(words, _POSTERIOR_SCALE)
+        if ranking[0][0] != first.ranking[0][0]:
+            # The lattice may lack the new words. They take their share of what the old ones had.
+            pair = [each for each in ranking if each[0] in (ranking[0][0], first.ranking[0][0])]
+            least = _winners_share(pair) * min(first.confidences, default=1.0)
+            confidences = [max(each, least) for each in confidences]
+        return Found(words, confidences, ranking)
 
-    def _search(self, words: WordAutomaton) -> ProductSearch:
+    def _search(
+        self, onward: Mapping[int, Sequence[tuple[int, int]]], ends: Set[int]
+    ) -> ProductSearch:
+        words = restricted(self._words, onward, ends)
         return product_search(self._model.product, self._model.search, words, self._said)
-
-    def _best(self, search: ProductSearch, blocks: Blocks) -> StreamPath | None:
-        paths = (search.best(blocks(), each * self._first.pruning.beam) for each in WIDENINGS)
-        return next(filter(None, paths), None)
 
 
 class StreamByStream:
@@ -142,9 +147,8 @@ class StreamByStream:
         if not totals:
             return None
         ranking = sorted(totals.items(), key=lambda each: -each[1])
-        words, scores = first[ranking[0][0]].best_words(), np.array([each for _, each in ranking])
-        share = 1 / np.exp(_POSTERIOR_SCALE * (scores - scores[0])).sum()
-        return Found(words, [float(share)] * len(words), ranking[:nbest])
+        words = first[ranking[0][0]].best_words()
+        return Found(words, [_winners_share(ranking)] * len(words), ranking[:nbest])
 
     def _ends(self, stream: int, blocks: Blocks, factor: int) -> dict[Sentence, Lattice]:
         beam, most, _ = self._pruning
@@ -155,6 +159,17 @@ class StreamByStream:
         )
         ends = sorted(lattice.by_end() if lattice else [], key=lambda each: each.score)
         return {_labels(each.best_words()): each for each in ends}
+
+
+def _found(lattice: Lattice, nbest: int) -> Found:
+    words = lattice.best_words()
+    rivals = lattice.best_sentences(nbest) if nbest > 1 else []
+    ranking = [(_labels(words), lattice.score), *rivals]
+    return Found(words, lattice.confidences(words, _POSTERIOR_SCALE), ranking)
+
+
+def _winners_share(ranking: list[tuple[Sentence, float]]) -> float:
+    return 1 / sum(math.exp(_POSTERIOR_SCALE * (each - ranking[0][1])) for _, each in ranking)
 
 
 def _labels(words: list[Span]) -> Sentence:

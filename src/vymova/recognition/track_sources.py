@@ -7,14 +7,15 @@ import logging
 import os
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 from numpy.typing import ArrayLike
 
 from vymova.corpus.reading import PathLike
 from vymova.corpus.utterance import Utterance
-from vymova.errors import VymovaError, listing, suggest
+from vymova.errors import VymovaError, listing
 from vymova.features.audio import Sound
 from vymova.features.face_model import face_model_path
 from vymova.features.lips import lips_from_video
@@ -24,7 +25,6 @@ from vymova.formats.files import as_path
 from vymova.formats.npz import ArrayFile
 
 Streams: TypeAlias = Mapping[str, PathLike | Mapping[str, ArrayLike] | ArrayLike]
-_Value = TypeVar("_Value")
 
 LIPS = "lips"
 _MOST_NOTES = 10
@@ -36,7 +36,19 @@ class _Arrays:
     def __init__(self, stream: str, given: PathLike | Mapping[str, ArrayLike]) -> None:
         self.where = f"the stream '{stream}'" if isinstance(given, Mapping) else os.fspath(given)
         self.tables = given if isinstance(given, Mapping) else ArrayFile(as_path(given))
-        self.keys = {unicodedata.normalize("NFC", str(key)): key for key in self.tables}
+
+    @cached_property
+    def keys(self) -> dict[str, str]:
+        return {unicodedata.normalize("NFC", str(key)): key for key in self.tables}
+
+    def has(self, recording: str) -> bool:
+        return recording in self.tables or unicodedata.normalize("NFC", recording) in self.keys
+
+    def table(self, recording: str) -> object:
+        exact = recording in self.tables
+        return self.tables[
+            recording if exact else self.keys[unicodedata.normalize("NFC", recording)]
+        ]
 
 
 class TrackSources:
@@ -81,7 +93,7 @@ class TrackSources:
             if name in self._alone:
                 table, where = self._alone[name], f"the stream '{name}'"
             elif arrays := self._holder(name, utterance.id):
-                table = arrays.tables[arrays.keys[unicodedata.normalize("NFC", utterance.id)]]
+                table = arrays.table(utterance.id)
                 where = f"{arrays.where}, array '{utterance.id}'"
             elif name == LIPS and (video := self._video(utterance)):
                 span = utterance.start, utterance.end
@@ -104,7 +116,7 @@ class TrackSources:
 
     def _holder(self, name: str, recording: str) -> _Arrays | None:
         arrays = self._by_id.get(name)
-        return arrays if arrays and unicodedata.normalize("NFC", recording) in arrays.keys else None
+        return arrays if arrays and arrays.has(recording) else None
 
     def _video(self, utterance: Utterance) -> Path | None:
         if not self._films:
@@ -126,16 +138,3 @@ class TrackSources:
             log.warning(f"{cause}, so the stream '{name}' is left out there. {fix}.")
         elif earlier == _MOST_NOTES:
             log.warning(f"More recordings lack the stream '{name}', and are not named.")
-
-
-def by_name(given: Mapping[str, _Value] | None, what: str) -> Mapping[str, _Value]:
-    if given is not None and not isinstance(given, Mapping):
-        raise VymovaError(what, "it is not a dictionary", "Pass one with a key for each stream")
-    return given or {}
-
-
-def check_names(given: Mapping[str, object] | None, known: Collection[str], what: str) -> None:
-    for name in by_name(given, what):
-        if name not in known:
-            fix = suggest(str(name), known) if known else "Leave it out, or train a model with it"
-            raise VymovaError(what, f"the model takes none for a stream '{name}'", fix)

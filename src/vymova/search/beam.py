@@ -25,6 +25,8 @@ STATE, NODE, LEFT, RIGHT, FIRST_STATE, LAST_STATE = KEY_FIELDS = range(6)
 WINNER, NEWEST = FIRST_STATE, LAST_STATE
 _KEY_WIDTH = len(KEY_FIELDS)
 BINS = 64
+WIDENINGS = (1, 3, 10, 100)
+"""The factors by which a search that lost every path tries again."""
 
 
 class Pruning(NamedTuple):

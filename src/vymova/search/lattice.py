@@ -41,6 +41,10 @@ class Lattice:
     def score(self) -> float:
         return float((self.scores[self.ends] + self.end_weights).max())
 
+    @property
+    def frames(self) -> int:
+        return int(self.links[self.ends[0], FRAME])
+
     def best_words(self) -> list[Span]:
         """The best path's words, each with its units. Pauses are left out."""
         record = self.ends[np.argmax(self.scores[self.ends] + self.end_weights)]

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from vymova.arrays import Doubles, Flags, Floats, Ints
+from vymova.arrays import Doubles, Flags, Floats, Ints, offsets_of
 from vymova.automata.product import LINK, Piece, Product
 from vymova.automata.unit_table import PAUSE
+from vymova.search.beam import WIDENINGS
 from vymova.search.best_path import best_path
 from vymova.search.lattice import Span
 
@@ -24,6 +25,19 @@ class StreamPath:
     local: Ints
     """Frames × streams: the state in its unit, from 1."""
     product: Product
+
+    @classmethod
+    def joined(cls, parts: Sequence[StreamPath]) -> StreamPath:
+        """The paths through consecutive stretches of a recording, as one."""
+        starts = offsets_of([len(each.local) for each in parts])
+        bounds = [each.bounds[:, 1:] + start for each, start in zip(parts, starts, strict=False)]
+        return cls(
+            sum(each.score for each in parts),
+            [piece for each in parts for piece in each.pieces],
+            np.hstack([parts[0].bounds[:, :1], *bounds]),
+            np.concatenate([each.local for each in parts]),
+            parts[0].product,
+        )
 
     def best_words(self, stream: int = 0) -> list[Span]:
         """Each with its units. Pauses are left out."""
@@ -70,8 +84,10 @@ class ProductSearch:
         self._graph = product.graph(pieces)
         self.automaton = self._graph.automaton(transitions)
 
-    def best(self, blocks: Iterable[Floats], beam: float) -> StreamPath | None:
-        if (path := best_path(self.automaton, blocks, beam)) is None:
+    def best(self, blocks: Callable[[], Iterable[Floats]], beam: float) -> StreamPath | None:
+        """The beam widens until a path survives it. `None` if no sentence fits at all."""
+        tries = (best_path(self.automaton, blocks(), factor * beam) for factor in WIDENINGS)
+        if (path := next(filter(None, tries), None)) is None:
             return None
         graph, states = self._graph, self.automaton.targets[path.arcs]
         # An arc into the next unit stands for two: one that leaves a unit, and one that enters.

@@ -23,7 +23,8 @@ from vymova.language.spelling import key, tokens
 from vymova.parallel import Executor
 from vymova.recognition.aligner import check_speech, too_short
 from vymova.recognition.inputs import each_sound
-from vymova.recognition.track_sources import Streams, TrackSources, by_name
+from vymova.recognition.stream_names import by_name
+from vymova.recognition.track_sources import Streams, TrackSources
 from vymova.training.recipe import Recipe, StreamPlan
 from vymova.training.stream_plans import SOUND, stream_plans
 from vymova.training.units import fewest_frames

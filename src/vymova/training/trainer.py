@@ -134,10 +134,12 @@ def _train(prepared: Prepared, clips: list[Clip], dev: list[Clip], run: Executor
     search = tuned.search
     if dev:
         heard = fitted.maker.dev_features(tuned, dev, noisy=False)
-        if fitted.free_weights:
-            noisy = fitted.maker.dev_features(tuned, dev, noisy=True) if recipe.noise else []
-            tuned = tune_weights(tuned, fitted.free_weights, [*heard, *noisy], run)
         search, dev_errors = tune(tuned, heard, run)
+        if fitted.free_weights:  # last, or they would make up for a wrong word penalty
+            noisy = fitted.maker.dev_features(tuned, dev, noisy=True) if recipe.noise else []
+            tuned, dev_errors = tune_weights(
+                replace(tuned, search=search), fitted.free_weights, heard, noisy, run
+            )
     more = fitted.maker.examples(later)
     for trainer in fitted.trainers:
         schedule.finish(trainer, more)

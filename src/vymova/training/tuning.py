@@ -26,6 +26,7 @@ Dev = Sequence[tuple[Sequence[Entry], Features]]
 _Option = TypeVar("_Option")
 
 _WEIGHT_FACTORS = (1 / 64, 1 / 16, 1 / 4, 1 / 2, 1, 2, 4, 16, 64)
+_WEIGHT_CAUTION = 0.75  # any change of weights moves many words either way
 _MOST_WORDS = 300
 _NARROWER_BEAMS = (95.0, 140.0)
 _HARMLESS_SHARE = 0.015
@@ -62,18 +63,24 @@ class _Trial:
         return list(in_chunks(self._run, best_words, self._evidence))
 
 
-def tune_weights(model: Model, free: Sequence[str], dev: Dev, run: Executor) -> Model:
-    """The weights of the streams named in `free` with the fewest word errors, one at a time."""
-    trial, settings = _Trial(model, dev, run), _with(model.search, "beam", _NARROWER_BEAMS[0])
+def tune_weights(
+    model: Model, free: Sequence[str], dev: Dev, noisy: Dev, run: Executor
+) -> tuple[Model, int]:
+    """The streams named in `free`, one at a time, weighed for the fewest word errors in all.
 
-    def errors(option: Model) -> int:
-        return _distance(trial.said, trial.heard(settings, option.weights))
+    Also gives the errors on `dev` alone.
+    """
+    trial = _Trial(model, [*dev, *noisy], run)
+    settings = _with(model.search, "beam", min(model.search.beam, _NARROWER_BEAMS[-1]))
+
+    def errors(option: Model, clips: int | None = None) -> int:
+        return _distance(trial.said[:clips], trial.heard(settings, option.weights))
 
     for name in track(free, "Weighing the streams", len(free)):
         weight = next(each.weight for each in model.streams if each.name == name)
         options = [model.adjusted(weights={name: weight * each}) for each in _WEIGHT_FACTORS]
-        model = _descend(options, options[_WEIGHT_FACTORS.index(1)], errors)
-    return model
+        model = _descend(options, options[_WEIGHT_FACTORS.index(1)], errors, _WEIGHT_CAUTION)
+    return model, errors(model, len(dev))
 
 
 def tune(model: Model, dev: Dev, run: Executor) -> tuple[SearchSettings, int]:
@@ -109,13 +116,15 @@ def _distance(first: list[list[str]], second: list[list[str]]) -> int:
     return sum(map(Levenshtein.distance, first, second))
 
 
-def _descend(options: list[_Option], start: _Option, errors: Callable[[_Option], int]) -> _Option:
+def _descend(
+    options: list[_Option], start: _Option, errors: Callable[[_Option], int], caution: float = 0.25
+) -> _Option:
     """Step along `options` from `start` while each step saves more errors than chance would."""
     at = options.index(start)
     while (now := errors(options[at])) > 0:
         nearby = [each for each in (at - 1, at + 1) if 0 <= each < len(options)]
         better = min(nearby, key=lambda each: errors(options[each]))
-        if now - errors(options[better]) <= 0.25 * math.sqrt(now):
+        if now - errors(options[better]) <= caution * math.sqrt(now):
             break
         at = better
     return options[at]

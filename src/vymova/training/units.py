@@ -125,7 +125,7 @@ def shorten_brief_units(acoustics: Acoustics) -> Acoustics:
             unit = topology.left_to_right(kept)
         automata.append(_with_fresh_columns(unit, len(copied)))
         copied += kept[:, 0].tolist()
-    return Acoustics((_with_columns(stream, copied),), (unit_table(automata, table.choice),))
+    return Acoustics((_with_columns(stream, copied),), (table.with_automata(automata),))
 
 
 def resized(acoustics: Acoustics, index: int, sizes: Ints) -> Acoustics:
@@ -145,7 +145,7 @@ def resized(acoustics: Acoustics, index: int, sizes: Ints) -> Acoustics:
         automata.append(_with_fresh_columns(unit, first))
     streams, units = list(acoustics.streams), list(acoustics.units)
     streams[index] = _with_columns(streams[index], copied)
-    units[index] = unit_table(automata, table.choice)
+    units[index] = table.with_automata(automata)
     return replace(acoustics, streams=tuple(streams), units=tuple(units))
 
 
