@@ -109,12 +109,12 @@ def test_a_manifest_may_have_videos_alone(tmp_path):
     assert (only.id, only.audio) == ("c", tmp_path / "c.mp4")
 
 
-def test_a_video_beside_a_sound_file_is_its_picture(tmp_path):
+def test_a_video_beside_a_sound_file_is_no_second_recording(tmp_path):
     for name in ("a.wav", "a.MP4", "b.wav", "c.mkv", "a.txt", "b.txt", "c.txt"):
         (tmp_path / name).write_text("up")
     corpus = read_corpus(tmp_path)
-    found = [(e.id, e.audio.name, e.video and e.video.name) for e in corpus.utterances]
-    assert found == [("a", "a.wav", "a.MP4"), ("b", "b.wav", None), ("c", "c.mkv", None)]
+    found = [(e.id, e.audio.name) for e in corpus.utterances]
+    assert found == [("a", "a.wav"), ("b", "b.wav"), ("c", "c.mkv")]
     assert not corpus.problems
 
 

@@ -117,7 +117,7 @@ def test_whole_words_take_three_streams(corpus, tracks, error_rate, tmp_path):
 
 @pytest.mark.parametrize("split", ["cepstra", "bands", "learned"])
 def test_the_sound_can_be_split(split, train_small, error_rate, same_after_loading):
-    model = train_small(f'split = "{split}"\nfull_band = {str(split == "learned").lower()}')
+    model = train_small(f'split = "{split}"' + "\nfull_band = false" * (split == "bands"))
     streams = model.info()["streams"]
     if split == "cepstra":
         assert [each["features"] for each in streams] == [12, 14]
@@ -150,7 +150,7 @@ def test_streams_that_cannot_serve_are_refused(train_small, tracks):
     for streams, message in [
         ({"sound": tracks}, "the recordings' own"),
         ({"coils": tracks["voice01/01"]}, "one array cannot serve a corpus"),
-        ({"coils": {"other": tracks["voice01/01"]}}, "no recording for training has it"),
+        ({"coils": {"other": tracks["voice01/01"]}}, "no array for any of the 96 recordings"),
     ]:
         with pytest.raises(vymova.VymovaError, match=message):
             train_small("", streams)

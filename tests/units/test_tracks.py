@@ -34,7 +34,7 @@ def measured(rate, start=0.0, end=4.0):
 def on_clock(audio, table, start=0.0, end=None, shift=0):
     sound = read_sound(audio, start, end)
     track = track_beside(sound, table, "coils", whole=not start and end is None)
-    return track.on_clock(round(100 * sound.seconds), [0, 1], shift)
+    return track.on_clock(round(100 * sound.seconds), shift)
 
 
 @pytest.mark.parametrize("shift", [0, 7, -7])

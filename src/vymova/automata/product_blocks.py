@@ -18,7 +18,7 @@ NO_ARC = -1
 EARLIER, OWN, LATER, START, END = range(5)
 SOURCE_AT, SOURCE, TARGET_AT, TARGET, ORIGINS = range(5)
 
-_MOST_STATES = 10_000
+_MOST_ARCS = 100_000
 _FAR = 1e9
 _ROUNDING = 1e-6
 
@@ -122,6 +122,12 @@ def _chain(first: Shape, second: Shape | None, first_span: int, second_span: int
     )
 
 
+def _check_size(arcs: int) -> None:
+    if arcs > _MOST_ARCS:
+        cause = f"a product of units would have over {_MOST_ARCS:,} arcs"
+        raise VymovaError("the streams", cause, "Give a smaller lag, or fewer states or streams")
+
+
 def _product(chains: list[_Chain], lag: int | None) -> Block:
     """States in the order of their tuples, so that a core is numbered alike in every block."""
     reach = (_FAR / 2 if lag is None else lag) - _ROUNDING
@@ -130,9 +136,7 @@ def _product(chains: list[_Chain], lag: int | None) -> Block:
     for each in chains:
         lows, highs = np.maximum.outer(furthest, each.low), np.minimum.outer(hindmost, each.high)
         old, new = np.nonzero(lows - highs < reach)
-        if len(old) > _MOST_STATES:
-            cause = f"a product of units would have over {_MOST_STATES:,} states"
-            raise VymovaError("the streams", cause, "Give a smaller lag, or fewer states")
+        _check_size(len(old))
         tuples = np.column_stack((tuples[old], new))
         furthest, hindmost = lows[old, new], highs[old, new]
 
@@ -146,6 +150,7 @@ def _product(chains: list[_Chain], lag: int | None) -> Block:
         allowed = np.isin(wanted, keys)
         parent, taken, wanted = owners(first)[allowed], taken[allowed], wanted[allowed]
         sources = sources[parent]
+        _check_size(len(sources))
         origins = np.dstack((origins[parent], each.origins[taken]))
 
     unset = np.zeros_like(sources)

@@ -33,13 +33,13 @@ def read_folder(folder: Path, *, transcribed: bool) -> Corpus:
         for each in refused
     ]
     utterances, unused = [], dict(transcripts)
-    for name, path, video in _with_videos(recordings):
+    for name, path in _less_pictures(recordings):
         speaker, nested, _ = name.partition("/")
         key = unicodedata.normalize("NFC", name)
         unused.pop(key, None)
         try:
             text = read_transcript(path, transcripts[key]) if transcribed else None
-            utterances.append(Utterance(name, path, text, speaker if nested else None, video=video))
+            utterances.append(Utterance(name, path, text, speaker if nested else None))
         except VymovaError as error:
             problems.append(error.problem)
 
@@ -67,15 +67,14 @@ def read_recording(audio: Path) -> Corpus:
         return Corpus((), (error.problem,))
 
 
-def _with_videos(recordings: list[tuple[str, Path]]) -> Iterator[tuple[str, Path, Path | None]]:
-    """A video with a sound file of the same name is that recording's picture."""
+def _less_pictures(recordings: list[tuple[str, Path]]) -> list[tuple[str, Path]]:
+    """A video with a sound file of the same name is only that recording's picture."""
     sounds = {name for name, path in recordings if path.suffix.lower() not in VIDEO_SUFFIXES}
-    videos = {name: path for name, path in recordings if path.suffix.lower() in VIDEO_SUFFIXES}
-    for name, path in recordings:
-        if name not in sounds:
-            yield name, path, None
-        elif path != videos.get(name):
-            yield name, path, videos.get(name)
+    return [
+        (name, path)
+        for name, path in recordings
+        if not (name in sounds and path.suffix.lower() in VIDEO_SUFFIXES)
+    ]
 
 
 def _files(folder: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:

@@ -18,7 +18,10 @@ CONTEXT = (-4, 0, 4)
 _FURTHEST_OFFSET = 30
 _VARIANCE_PRIOR_FRAMES = 30
 _SAMPLE_VALUES = 6_000_000
-_FURTHEST_VALUE = 100.0  # deviations; a sensor's glitch must not overflow the scores
+# Further from the median than these lie only glitches, and codes for "missing" such as -9999.
+_FURTHEST_VALUE = 30.0  # deviations
+_FURTHEST_IN_TRAINING = 300.0  # spans of the middle 80%, as no deviation is known yet
+_LARGEST_FEATURE = 100.0
 
 
 @dataclass(frozen=True)
@@ -54,13 +57,14 @@ class TrackFrontEnd:
 
     def _normalised(self, track: Track, frames: int) -> tuple[Doubles, Flags]:
         check_width(track, self.width, "those in training")
-        values, missing = track.on_clock(frames, self.columns.tolist(), self.offset)
-        values = (values - self.means) / self.deviations
+        scaled = (track.values[:, self.columns] - self.means) / self.deviations
+        scaled[_far_out(scaled, _FURTHEST_VALUE)] = np.nan
+        values, missing = replace(track, values=scaled).on_clock(frames, self.offset)
         if self.by_clip and (count := np.count_nonzero(~missing)):
             values -= values[~missing].mean(axis=0)
             spread = np.square(values[~missing]).sum(axis=0) + _VARIANCE_PRIOR_FRAMES
             values *= np.sqrt((count + _VARIANCE_PRIOR_FRAMES) / spread)
-        return values.clip(-_FURTHEST_VALUE, _FURTHEST_VALUE), missing
+        return values.clip(-_LARGEST_FEATURE, _LARGEST_FEATURE), missing
 
 
 def check_width(track: Track, width: int, whose: str) -> None:
@@ -88,6 +92,11 @@ def fit_track(
     aligned = aligned[: max(20, count_within(sizes, _SAMPLE_VALUES))]
     rows = np.concatenate([track.values[:, columns] for track, _ in aligned])
     rows = rows[~np.isnan(rows).any(axis=1)]
+    if not (len(rows) and len(columns)):
+        fix = "Choose its good columns with 'features' in a recipe"
+        raise VymovaError(f"the stream '{source}'", "every frame has a NaN", fix)
+    span = np.subtract(*np.quantile(rows, [0.9, 0.1], axis=0))
+    rows = rows[~_far_out(rows / np.where(span > 0, span, np.inf), _FURTHEST_IN_TRAINING)]
     deviations = rows.std(axis=0)
     plain = TrackFrontEnd(
         source,
@@ -124,6 +133,12 @@ def fit_track(
     best = replace(best, offset=max(fine, key=lambda shift: scatter(*frames, shift).information))
     size = min(projected, len(columns))
     return replace(best, projection=scatter(*pooled(best, spliced=True)).projection(size))
+
+
+def _far_out(rows: Doubles, limit: float) -> Flags:
+    whole = rows[~np.isnan(rows).any(axis=1)]
+    middle = np.median(whole, axis=0) if len(whole) else 0.0
+    return np.asarray((abs(rows - middle) > limit).any(axis=1))
 
 
 def _in_context(values: Doubles) -> Doubles:

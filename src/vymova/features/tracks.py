@@ -33,18 +33,22 @@ class Track:
         return float(np.median(np.diff(self.times))) if len(self.times) > 1 else 1 / FRAME_RATE
 
     @property
-    def is_empty(self) -> bool:
-        return bool(np.isnan(self.values).any(axis=1).all())
+    def dead_columns(self) -> set[int]:
+        return set(np.flatnonzero(np.isnan(self.values).all(axis=0)).tolist())
 
-    def on_clock(self, frames: int, columns: list[int], shift: int = 0) -> tuple[Doubles, Flags]:
-        """The `columns` at each of the sound's frames plus `shift`, and which are missing.
+    @property
+    def is_frozen(self) -> bool:
+        return not (np.fmax.reduce(self.values) > np.fmin.reduce(self.values)).any()
+
+    def on_clock(self, frames: int, shift: int = 0) -> tuple[Doubles, Flags]:
+        """The values at each of the sound's frames plus `shift`, and which are missing.
 
         Missing frames are filled from their neighbours, so that slopes beside them make sense.
         """
-        values, step = self.values[:, columns], self.step
+        values, step = self.values, self.step
         known = ~np.isnan(values).any(axis=1)
         if not known.any():
-            return np.zeros((frames, len(columns))), np.ones(frames, bool)
+            return np.zeros((frames, values.shape[1])), np.ones(frames, bool)
         times, values = self.times[known], values[known]
         wanted = (np.arange(frames) + 0.5 + shift) / FRAME_RATE
         reach = max(step / 2, 1 / FRAME_RATE) * 1.01
@@ -84,8 +88,12 @@ def track_beside(sound: Sound, table: object, name: str, *, whole: bool) -> Trac
     timed = np.flatnonzero(np.isfinite(times))
     if not len(timed) or (len(timed) == 1 and np.isnan(rows[timed, 1:]).any()):
         return Track(name, np.zeros(1), np.full((1, rows.shape[1] - 1), np.nan))
-    if len(timed) < 2 or (steps := np.diff(times[timed]) / np.diff(timed)).min() <= 0:
-        raise VymovaError(name, "its first column is not a rising list of times", _LAYOUT)
+    if len(timed) < 2:
+        raise VymovaError(name, "it has one frame, not a rising list of times", _LAYOUT)
+    if (steps := np.diff(times[timed]) / np.diff(timed)).min() <= 0:
+        row = timed[np.argmax(steps <= 0) + 1]
+        cause = f"its first column is not a rising list of times: row {row} has {times[row]:g}"
+        raise VymovaError(name, cause, _LAYOUT)
     # A row that is NaN throughout still takes up its frame.
     steady = np.arange(len(times)) * (step := float(np.median(steps)))
     times = steady + np.interp(np.arange(len(times)), timed, (times - steady)[timed])

@@ -13,6 +13,15 @@ from vymova.formats.suffixes import CODED_SOUND_SUFFIXES, PLAIN_SOUND_SUFFIXES, 
 _importing = threading.Lock()
 
 
+def picture_of(recording: Path) -> Path | None:
+    """The recording itself if it has a picture, or else a video of the same name beside it."""
+    if has_picture(recording):
+        return recording
+    suffixes = (each for suffix in sorted(VIDEO_SUFFIXES) for each in (suffix, suffix.upper()))
+    beside = (recording.with_suffix(each) for each in suffixes) if recording.name else ()
+    return next(filter(has_picture, beside), None)
+
+
 def has_picture(path: Path) -> bool:
     """Whether the file has a video stream. Cover art is none, and an unreadable file has none."""
     suffix = path.suffix.lower()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import logging
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias
@@ -39,9 +40,12 @@ class Listener:
         known = model.front_ends.tracks
         check_names(streams, {each.source for each in known}, "--stream")
         used = [track for index in range(len(model.streams)) if (track := model.track_of(index))]
+        needed: dict[str, list[int]] = defaultdict(list)
+        for each in used:
+            needed[each.source] += each.columns.tolist()
         self._model = model
         self.sources = TrackSources(
-            dict.fromkeys(each.source for each in used),
+            needed,
             streams,
             lips_from_video=any((e.source, e.width + 1) == (LIPS, lips.COLUMNS) for e in used),
             face_model=face_model,

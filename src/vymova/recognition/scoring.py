@@ -24,6 +24,8 @@ _NOISE_COST = 20.0  # a frame; at much less, the pause swallows the words of an 
 _MISFIT_REACH = 4
 _MISFIT_POWER = 2.0
 _LEAST_CONTRAST = 0.01
+_TRACK_DOUBT = 8.0  # a frame, where another stream is wholly trusted
+_LEAST_TRUST = 1e-6
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,10 @@ def evidence(model: Model, features: Features) -> Iterator[Evidence]:
                 found = _reliability(model, index, scores[:, own], features, block, missing)
                 trust[:, index] *= found
             _favour_pauses(scores, own.start, own.stop, model.pause_columns[index], blank)
+        for index in filter(model.track_of, range(len(streams))) if model.reliability else ():
+            others = np.delete(trust, index, axis=1).max(axis=1, initial=_LEAST_TRUST)
+            start, stop = model.first_column[index : index + 2].tolist()
+            _limit_doubt(scores, start, stop, _TRACK_DOUBT / others)
         yield Evidence(scores, trust)
 
 
@@ -119,6 +125,21 @@ def _favour_pauses(scores: Floats, first: int, stop: int, pauses: Ints, blank: F
             row[first + column] = (
                 0.0 if blank[frame] else max(row[first + column], best - _NOISE_COST)
             )
+
+
+@kernel
+def _limit_doubt(scores: Floats, first: int, stop: int, most: Doubles) -> None:
+    """Keep a track's states within `most` of its best one.
+
+    A frozen picture fits the pause very well, and would otherwise overrule clean speech.
+    """
+    for frame in range(len(scores)):
+        row, best = scores[frame], np.float32(-np.inf)
+        for column in range(unsigned(first), unsigned(stop)):
+            best = row[column] if row[column] > best else best
+        floor = np.float32(best - most[frame])
+        for column in range(unsigned(first), unsigned(stop)):
+            row[column] = row[column] if row[column] > floor else floor
 
 
 @kernel

@@ -34,6 +34,8 @@ class BaumWelch:
     def __init__(self, acoustics: Acoustics, examples: Iterable[Example], run: Executor) -> None:
         self.acoustics = acoustics
         self.log_likelihoods: list[float] = []
+        self.share_with_a_path = 1.0
+        """Of the frames, in the last full pass."""
         self._run = run
         self._shards: list[Shard] = []
         self._occupancies: list[Occupancy] = []
@@ -68,6 +70,7 @@ class BaumWelch:
         self._update_mixtures(statistics())
         self._occupancies = [each.occupancy for each in expectations]
         frames = sum(each.frames for each in expectations)
+        self.share_with_a_path = frames / sum(len(each.values) for each in self._shards)
         self.log_likelihoods.append(sum(each.log_value for each in expectations) / max(frames, 1))
         counts = np.sum([each.arc_counts for each in expectations], axis=0)
         stops = np.cumsum([len(each.automata.targets) for each in acoustics.units])

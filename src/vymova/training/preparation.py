@@ -89,9 +89,7 @@ def prepare(
     recipe = _settled(recipe, corpus, dictionary)
     lexicon = _starting_lexicon(dictionary, recipe)
     plans = stream_plans(recipe, list(by_name(streams, "--stream")), corpus.utterances)
-    wanted = dict.fromkeys(
-        each.source for each in plans.values() if each.source not in (None, SOUND)
-    )
+    wanted = {each.source: () for each in plans.values() if each.source and each.source != SOUND}
     sources = TrackSources(wanted, streams, lips_from_video=True, face_model=face_model)
     sources.check_for(corpus.utterances)
 

@@ -120,7 +120,11 @@ def _read_recipe(path: Path) -> Recipe:
             key, other = ("project", "a track") if is_sound else ("hertz", "the sound")
             raise VymovaError(f"{path}, [streams.{name}]", f"'{key}' is for {other}", "Remove it")
     settings = msgspec.to_builtins(base) | {"name": path.stem, "streams": plans} | changes
-    return _checked(path, settings, Recipe)
+    recipe = _checked(path, settings, Recipe)
+    for key in sorted(changes.keys() & {"bands", "full_band"}):
+        if recipe.split not in ("bands", "learned"):
+            raise VymovaError(path, f"'{key}' needs a split into bands", 'Add split = "learned"')
+    return recipe
 
 
 def _check_keys(where: object, table: dict[str, Any], keys: list[str]) -> None:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from vymova.errors import VymovaError
 from vymova.parallel import Executor
 from vymova.progress import track
 from vymova.training.baum_welch import BaumWelch
@@ -58,6 +59,9 @@ def fit_streams(
             BaumWelch(Acoustics(streams, start.units[group], start.drift), examples, run)
         )
         _full_passes(trainers[-1], _STREAM_PASSES, "Aligning the streams")
+        if trainers[-1].share_with_a_path < 0.5:
+            cause = "most recordings are too short for the states of their units"
+            raise VymovaError("the recipe", cause, "Give the streams fewer states")
         _grow(trainers[-1], most[group])
     return trainers
 

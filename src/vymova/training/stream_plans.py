@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from vymova.corpus.utterance import Utterance
 from vymova.errors import VymovaError, listing
-from vymova.features.video import has_picture
+from vymova.features.video import picture_of
 from vymova.recognition.track_sources import LIPS
 from vymova.training.recipe import Recipe, StreamPlan
 
@@ -30,7 +30,7 @@ def stream_plans(
     }
     sources = list(given)
     if recipe.video or any(each.source == LIPS for each in plans.values()):
-        if LIPS not in given and any(each.video or has_picture(each.audio) for each in utterances):
+        if LIPS not in given and any(each.video or picture_of(each.audio) for each in utterances):
             sources.append(LIPS)
         if not sources:
             raise VymovaError(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import logging
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -13,7 +15,7 @@ from vymova.acoustic.streams import Stream, score
 from vymova.arrays import Floats, Ints, count_within, ints
 from vymova.automata.product import Drift, transitions_of
 from vymova.automata.unit_table import PAUSE, UnitTable
-from vymova.errors import VymovaError
+from vymova.errors import VymovaError, counted
 from vymova.features.bands import BandFrontEnd
 from vymova.features.front_end import FrontEnd
 from vymova.features.front_ends import FrontEnds
@@ -36,7 +38,7 @@ _MOST_ALIGNED_FRAMES = 300_000
 _BEAM = 1000.0
 _PAUSE_STRIDE = 10  # a projection should not spend itself on the pauses
 _PROJECTED = 20
-_LAG = 1
+_MOST_DRIFTING_STREAMS = 4
 _TRACK_WEIGHT = 0.25
 
 
@@ -113,10 +115,20 @@ def set_up_streams(
         replace(stream, weight=each.weight or (1.0 if each.source == SOUND else _TRACK_WEIGHT))
         for stream, each in zip(streams, plans.values(), strict=True)
     ]
-    drift = Drift(
-        _LAG if recipe.lag is None else lag_bound(recipe.lag, recipe.name), recipe.across_units
-    )
+    drift = Drift(_lag(recipe, len(streams)), recipe.across_units)
     return StreamSetup(front_ends, plans, Acoustics(tuple(streams), (table,) * len(streams), drift))
+
+
+def _lag(recipe: Recipe, streams: int) -> int | None:
+    if recipe.lag is not None:
+        return lag_bound(recipe.lag, recipe.name)
+    if streams <= _MOST_DRIFTING_STREAMS:
+        return 1
+    logging.getLogger(__name__).warning(
+        f"{streams} streams that drift would be very slow, so they stay in step. To let them "
+        "drift, put the measurements that move together in one track, or set 'lag' in a recipe."
+    )
+    return 0
 
 
 def _band(name: str, plan: StreamPlan, rate: int, clips: Sequence[Clip]) -> BandFrontEnd:
@@ -145,10 +157,20 @@ def _track(
         fix = "Mend what the messages above name, or train without it"
         raise VymovaError(f"the stream '{name}'", "no recording for training has it", fix)
     width = aligned[0][0].values.shape[1]
-    columns = _chosen(name, plan, range(1, width + 1)) - 1
+    columns = (_chosen(name, plan, range(1, width + 1)) - 1).tolist()
+    dead = Counter(column for track, _ in aligned for column in track.dead_columns)
+    for column in sorted(dead.keys() & columns):
+        mostly = 2 * dead[column] > len(aligned)
+        logging.getLogger(__name__).warning(
+            f"Column {column + 1} of '{source}' is NaN throughout "
+            f"{counted(dead[column], 'recording')}, so "
+            f"{'that column is not used' if mostly else 'the stream is left out there'}."
+        )
+        if mostly:
+            columns.remove(column)
     projected = _PROJECTED if plan.project is None else plan.project
     deltas = (1 if projected else 2) if plan.deltas is None else plan.deltas
-    return fit_track(source, aligned, columns.tolist(), projected=projected, deltas=deltas)
+    return fit_track(source, aligned, columns, projected=projected, deltas=deltas)
 
 
 def _dimensions(
