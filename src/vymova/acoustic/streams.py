@@ -8,7 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from vymova.acoustic.mixtures import Mixtures, score_mixtures
+from vymova.acoustic.network import Network
 from vymova.arrays import Floats, Ints
+
+_NETWORK_SHARE = 0.8
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,15 @@ class Stream:
     mixtures: Mixtures
     weight: float = 1.0
     """The exponent on this stream's densities."""
+    network: Network | None = None
+    """A second opinion, for recognition. Baum-Welch goes by the mixtures alone."""
+
+    def refine(self, scores: Floats, values: Floats) -> None:
+        """Blend the network into the mixtures' unweighted `scores` for `values`, in place."""
+        if self.network:
+            heard = self.network.scores(np.nan_to_num(values[:, self.dimensions]))
+            scores *= 1 - _NETWORK_SHARE
+            scores += _NETWORK_SHARE * heard
 
 
 def score(streams: Sequence[Stream], values: Floats, columns: Ints | None = None) -> Floats:

@@ -104,6 +104,8 @@ def _stream(facts: Mapping[str, Any], several: bool) -> str:
     parts = [counted(facts[f"{noun.lower()}s"], noun) for noun in ("feature", "state", "Gaussian")]
     if "hertz" in facts:
         parts.insert(0, "{} to {} Hz".format(*facts["hertz"]))
+    if facts["network"]:
+        parts.append("a network")
     if several:
         parts.append(f"weight {facts['weight']:.2g}")
     if lag := facts.get("usual_lag_ms"):

@@ -17,6 +17,7 @@ CONTEXT = (-4, 0, 4)
 """The frames that a projection sees."""
 _FURTHEST_OFFSET = 30
 _VARIANCE_PRIOR_FRAMES = 30
+_USUAL_SPREAD = 0.6, 1.4  # within this, how much a clip moves says something about its words
 _SAMPLE_VALUES = 6_000_000
 # Further from the median than these lie only glitches, and codes for "missing" such as -9999.
 _FURTHEST_VALUE = 30.0  # deviations
@@ -33,7 +34,7 @@ class TrackFrontEnd:
     means: Doubles
     deviations: Doubles
     by_clip: bool
-    """Whether each clip's own mean and variance are removed, as changes of light call for."""
+    """Whether each clip's own mean, and any unusual scale, is removed, as new light calls for."""
     offset: int
     """The frames by which the track usually follows the sound. It is read that much later."""
     projection: Doubles
@@ -63,7 +64,8 @@ class TrackFrontEnd:
         if self.by_clip and (count := np.count_nonzero(~missing)):
             values -= values[~missing].mean(axis=0)
             spread = np.square(values[~missing]).sum(axis=0) + _VARIANCE_PRIOR_FRAMES
-            values *= np.sqrt((count + _VARIANCE_PRIOR_FRAMES) / spread)
+            spread = np.sqrt(spread / (count + _VARIANCE_PRIOR_FRAMES))
+            values *= spread.clip(*_USUAL_SPREAD) / spread
         return values.clip(-_LARGEST_FEATURE, _LARGEST_FEATURE), missing
 
 
@@ -113,8 +115,11 @@ def fit_track(
         return plain
     states = np.concatenate([each for _, each in aligned])
 
+    def each_clip(front_end: TrackFrontEnd) -> list[tuple[Doubles, Flags]]:
+        return [front_end._normalised(track, len(labels)) for track, labels in aligned]
+
     def pooled(front_end: TrackFrontEnd, spliced: bool = False) -> tuple[Doubles, Flags]:
-        each = [front_end._normalised(track, len(labels)) for track, labels in aligned]
+        each = each_clip(front_end)
         values = [_in_context(own) if spliced else own for own, _ in each]
         return np.concatenate(values), np.concatenate([missing for _, missing in each])
 
@@ -125,7 +130,12 @@ def fit_track(
             raise VymovaError(f"the stream '{source}'", cause, "Give it for more recordings")
         return Scatter.of(values.take(at + shift, axis=0, mode="wrap"), states[at])
 
-    options = [(each, pooled(each)) for each in (plain, replace(plain, by_clip=True))]
+    spreads = [own[~missing].std(axis=0) for own, missing in each_clip(plain) if not missing.all()]
+    spread = np.median(spreads, axis=0) if spreads else 0.0
+    centred = replace(
+        plain, by_clip=True, deviations=plain.deviations * np.where(spread > 1e-3, spread, 1)
+    )
+    options = [(each, pooled(each)) for each in (plain, centred)]
     best, frames = max(options, key=lambda option: scatter(*option[1]).information)
     coarse = sorted(range(-_FURTHEST_OFFSET, _FURTHEST_OFFSET + 1, 3), key=abs)
     near = max(coarse, key=lambda shift: scatter(*frames, shift).information)

@@ -209,6 +209,7 @@ class Model:
             "features": len(stream.dimensions),
             "states": len(stream.mixtures),
             "gaussians": len(stream.mixtures.weights),
+            "network": stream.network is not None,
             "weight": stream.weight,
         }
         if track := self.track_of(index):

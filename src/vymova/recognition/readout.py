@@ -32,7 +32,7 @@ class Readout:
 
     features: dict[str, Floats]
     scores: dict[str, Floats]
-    """Frames × states of log densities, before any weight."""
+    """Frames × states of log scores, before any weight."""
     weights: dict[str, Doubles]
     posteriors: dict[str, Floats]
     """Frames × states: given the text and all streams, or with no text, the frame alone."""
@@ -43,8 +43,9 @@ def read_out(model: Model, name: str, features: Features, text: str | None) -> R
     weights = np.concatenate([each.weights(usual) for each in evidence(model, features)]).T
     scores = []
     for stream, own in zip(streams, weights, strict=True):
-        table = features.given.get(stream.name)
-        table = score([replace(stream, weight=1.0)], features.values) if table is None else table
+        if (table := features.given.get(stream.name)) is None:
+            table = score([replace(stream, weight=1.0)], features.values)
+            stream.refine(table, features.values)
         scores.append(np.where(own[:, None] > 0, table, np.float32(np.nan)))
     if text is None:
         shares = [np.exp(each - each.max(axis=1, keepdims=True)) for each in scores]

@@ -24,7 +24,7 @@ _NOISE_COST = 20.0  # a frame; at much less, the pause swallows the words of an 
 _MISFIT_REACH = 4
 _MISFIT_POWER = 2.0
 _LEAST_CONTRAST = 0.01
-_TRACK_DOUBT = 8.0  # a frame, where another stream is wholly trusted
+_TRACK_DOUBT = 5.0  # a frame, where another stream is wholly trusted
 _LEAST_TRUST = 1e-6
 
 
@@ -82,6 +82,8 @@ def evidence(model: Model, features: Features) -> Iterator[Evidence]:
             if model.reliability and len(streams) > 1 and not (given or missing.all()):
                 found = _reliability(model, index, scores[:, own], features, block, missing)
                 trust[:, index] *= found
+            if not given:
+                stream.refine(scores[:, own], features.values[block])
             _favour_pauses(scores, own.start, own.stop, model.pause_columns[index], blank)
         for index in filter(model.track_of, range(len(streams))) if model.reliability else ():
             others = np.delete(trust, index, axis=1).max(axis=1, initial=_LEAST_TRUST)

@@ -74,6 +74,10 @@ def _stream_checks(stream: Stream, features: int) -> _Checks:
     yield "means", _finite(mixtures.means, count, size)
     yield "variances", _finite(mixtures.variances, count, size) and (mixtures.variances > 0).all()
     yield "mixture weights", _finite(mixtures.weights, count) and mixtures.weights.min() > 0
+    if network := stream.network:
+        hidden, states = network.first_bias.size, len(mixtures)
+        shapes = (size, hidden), (hidden,), (hidden, states), (states,)
+        yield "network", all(_finite(e, *shape) for e, shape in zip(network, shapes, strict=True))
 
 
 def _unit_checks(table: UnitTable, width: int, units: int) -> _Checks:

@@ -16,6 +16,7 @@ import numpy as np
 import safetensors.numpy
 
 from vymova.acoustic.mixtures import Mixtures
+from vymova.acoustic.network import Network
 from vymova.acoustic.streams import Stream
 from vymova.arrays import Array
 from vymova.automata.automaton import Automaton
@@ -58,6 +59,7 @@ class _Identity(msgspec.Struct):
 class _StreamHeader(msgspec.Struct):
     name: str
     weight: float
+    has_network: bool = False
 
 
 class _TrackHeader(msgspec.Struct):
@@ -106,7 +108,7 @@ def save(model: Model, folder: Path) -> None:
         _write_part(folder, "lexicon", "json", msgspec.json.encode(model.lexicon)),
         model.front_ends.sound.rate,
         model.unit_names,
-        [_StreamHeader(each.name, each.weight) for each in model.streams],
+        [_StreamHeader(each.name, each.weight, bool(each.network)) for each in model.streams],
         model.search,
         model.training,
         [(each.first, each.stop) for each in model.front_ends.bands],
@@ -181,6 +183,7 @@ def _arrays(model: Model) -> dict[str, Array]:
         parts += [
             (f"stream{at}", stream, ["dimensions"]),
             (f"stream{at}", stream.mixtures, _MIXTURE_ARRAYS),
+            (f"stream{at}.network", stream.network, Network._fields if stream.network else ()),
             (f"stream{at}.units", table.automata, Automaton._fields),
             (f"stream{at}.units", table, UnitTable._fields[1:]),
         ]
@@ -205,7 +208,11 @@ def _model(header: _Header, arrays: dict[str, Array], lexicon: Lexicon) -> Model
     streams, units = [], []
     for at, each in enumerate(header.streams):
         mixtures = Mixtures(**part(f"stream{at}", _MIXTURE_ARRAYS))
-        streams.append(Stream(each.name, arrays[f"stream{at}.dimensions"], mixtures, each.weight))
+        network = (
+            Network(**part(f"stream{at}.network", Network._fields)) if each.has_network else None
+        )
+        dimensions = arrays[f"stream{at}.dimensions"]
+        streams.append(Stream(each.name, dimensions, mixtures, each.weight, network))
         automata = Automaton(**part(f"stream{at}.units", Automaton._fields))
         units.append(UnitTable(automata, **part(f"stream{at}.units", UnitTable._fields[1:])))
     return Model(

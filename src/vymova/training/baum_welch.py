@@ -52,6 +52,10 @@ class BaumWelch:
         product = self.acoustics.product
         self._shards += self._run(lambda part: make_shard(part, product), divide(examples))
 
+    def aligned(self) -> list[tuple[Shard, Occupancy]]:
+        """Each shard with its posteriors from the last full pass."""
+        return list(zip(self._shards, self._occupancies, strict=True))
+
     def full_pass(self) -> None:
         """Re-estimate everything from new posteriors."""
         acoustics = self.acoustics
@@ -83,8 +87,7 @@ class BaumWelch:
     def mixture_pass(self) -> None:
         """Re-estimate the mixtures under the last full pass's posteriors, which is cheap."""
         streams = self.acoustics.streams
-        pairs = zip(self._shards, self._occupancies, strict=True)
-        self._update_mixtures(self._run(lambda pair: _statistics(streams, *pair), pairs))
+        self._update_mixtures(self._run(lambda pair: _statistics(streams, *pair), self.aligned()))
 
     def grow(self, most: Sequence[int]) -> bool:
         """Up to twice the Gaussians, as far as each state's frames support. False if none do."""

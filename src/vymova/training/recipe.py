@@ -41,6 +41,7 @@ class StreamPlan(msgspec.Struct, frozen=True):
     states: _States | Literal["dev"] | None = None
     unit_states: dict[str, _States] = {}
     max_gaussians: _Gaussians | None = None
+    network: bool | None = None
     weight: Annotated[float, Meta(ge=0, le=1e6)] | None = None
     """By default it is tuned."""
 

@@ -14,6 +14,7 @@ from vymova.training.baum_welch import BaumWelch
 from vymova.training.examples import ExampleMaker
 from vymova.training.noise import Noises
 from vymova.training.preparation import Clip, Prepared
+from vymova.training.recipe import StreamPlan
 from vymova.training.shards import Example
 from vymova.training.stream_plans import SOUND
 from vymova.training.stream_setup import StreamSetup, set_up_streams
@@ -23,6 +24,7 @@ from vymova.training.units import Acoustics
 _REFERENCE_GAUSSIANS = 4
 _CLIPS_FOR_CONTRAST = 200
 _LEAST_CONTRAST = 0.1
+_NETWORK_GAIN = 2  # a network's scores spread about half as far as the mixtures'
 _ALIGNING_LAG = 3
 _MOST_WIDENED_STREAMS = 3  # the product of more would make alignment slow
 
@@ -37,6 +39,7 @@ class Fitted:
     """The streams whose weights are left to tuning."""
     reliability: Reliability | None = None
     aligning_lag: int | None = None
+    with_networks: tuple[str, ...] = ()
 
 
 def fit_several(
@@ -74,14 +77,24 @@ def fit_several(
         reliability = Reliability(tuple(usual.round(3).tolist()))
     wider = recipe.lag is None and setup.front_ends.tracks and len(plans) <= _MOST_WIDENED_STREAMS
     aligning_lag = _ALIGNING_LAG if wider else None
-    return Fitted(maker, trainers, _first_weights(setup), tuple(free), reliability, aligning_lag)
+    networks = tuple(name for name, each in plans.items() if _wants_network(each))
+    weights = _first_weights(setup)
+    return Fitted(maker, trainers, weights, tuple(free), reliability, aligning_lag, networks)
+
+
+def _wants_network(plan: StreamPlan) -> bool:
+    return (plan.source != SOUND and plan.project != 0) if plan.network is None else plan.network
 
 
 def _first_weights(setup: StreamSetup) -> tuple[float, ...]:
     """They sum to 1; or, for parts of the sound, to what gives scores the scale of the whole."""
-    streams = setup.acoustics.streams
-    total = sum(each.weight for each in streams)
-    if len(streams) > 1 and all(each.source == SOUND for each in setup.plans.values()):
-        heard = sum(each.weight * len(each.dimensions) for each in streams)
+    streams, plans = setup.acoustics.streams, setup.plans.values()
+    weights = [
+        each.weight * (_NETWORK_GAIN if _wants_network(plan) and plan.weight is None else 1)
+        for each, plan in zip(streams, plans, strict=True)
+    ]
+    total = sum(weights)
+    if len(streams) > 1 and all(each.source == SOUND for each in plans):
+        heard = sum(w * len(each.dimensions) for w, each in zip(weights, streams, strict=True))
         total = heard / setup.front_ends.sound.size
-    return tuple(each.weight / total for each in streams)
+    return tuple(each / total for each in weights)

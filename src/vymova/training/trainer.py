@@ -20,6 +20,7 @@ from vymova.training import schedule
 from vymova.training.dev_set import choose_dev, limit_dev, shuffled
 from vymova.training.examples import ExampleMaker
 from vymova.training.first_guess import first_acoustics
+from vymova.training.networks import fit_networks
 from vymova.training.preparation import Clip, Prepared, prepare
 from vymova.training.recipe import find_recipe
 from vymova.training.several_streams import Fitted, fit_several
@@ -103,6 +104,7 @@ def _train(prepared: Prepared, clips: list[Clip], dev: list[Clip], run: Executor
     else:
         fitted = fit_several(flat, maker, kept, examples, dev, prepared, names)
     del examples, sample
+    networks = fit_networks(fitted.trainers, fitted.with_networks, run)
 
     def model(weights: Sequence[float], search: SearchSettings, dev_errors: int) -> Model:
         summary = TrainingSummary(
@@ -119,7 +121,10 @@ def _train(prepared: Prepared, clips: list[Clip], dev: list[Clip], run: Executor
         streams = (stream for each in parts for stream in each.streams)
         return Model(
             fitted.maker.front_ends,
-            tuple(replace(each, weight=w) for each, w in zip(streams, weights, strict=True)),
+            tuple(
+                replace(each, weight=w, network=networks.get(each.name))
+                for each, w in zip(streams, weights, strict=True)
+            ),
             tuple(table for each in parts for table in each.units),
             names,
             lexicon,
@@ -143,4 +148,6 @@ def _train(prepared: Prepared, clips: list[Clip], dev: list[Clip], run: Executor
     more = fitted.maker.examples(later)
     for trainer in fitted.trainers:
         schedule.finish(trainer, more)
+    if more:
+        networks = fit_networks(fitted.trainers, fitted.with_networks, run)
     return model(tuned.weights, search, dev_errors)
