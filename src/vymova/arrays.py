@@ -13,6 +13,9 @@ Ints: TypeAlias = NDArray[np.int32]
 Flags: TypeAlias = NDArray[np.bool_]
 Array: TypeAlias = NDArray[Any]
 
+NONE = -1
+"""In an array of numbers of things, no thing."""
+
 _Rows = TypeVar("_Rows", bound=Array)
 
 

@@ -1,77 +1,65 @@
 """The one way that kernels are compiled and cached.
 
 Kernels release the interpreter lock and never allocate: callers pass the buffers in. That spares
-them reference counting, and lets a cached kernel load without starting numba's compiler.
+them reference counting, and lets a cached kernel load without starting numba's compiler. numba
+itself is imported at the first call of a kernel, so that commands which need none start quickly.
 """
 
 from __future__ import annotations
 
-import contextlib
-import functools
-import hashlib
-import logging
+import threading
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
-from numba.core.caching import FunctionCache
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-unsigned: Any = numba.uint64
+unsigned: Any = np.uint64
 """An index of this type spares numba its check for negative ones, which slows inner loops."""
 
-_OPTIONS = {
-    "nogil": True,
-    "error_model": "numpy",
-    # All but "ninf" and "nnan": minus infinity marks a dead path.
-    "fastmath": {"arcp", "contract", "nsz", "reassoc"},
-    "_nrt": False,
-    "no_cfunc_wrapper": True,
-}
+_FEW = 16
+_FIRST_CALL = threading.Lock()
 
 
 def kernel(function: Function) -> Function:
     """Compile a loop that Python calls, and keep the machine code for later runs."""
-    compiled = numba.njit(**_OPTIONS)(function)
-    with contextlib.suppress(RuntimeError):  # nowhere to write: compile on every run
-        compiled._cache = _KernelCache(function)
-    return cast(Function, compiled)
+    return cast(Function, _Kernel(function))
 
 
 def helper(function: Function) -> Function:
-    """Compile a function that only kernels call, inlined into each of them."""
-    options = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
-    return cast(Function, numba.njit(**options)(function))
+    """Compile a function that kernels call, inlined into each of them."""
+    return cast(Function, _Helper(function))
 
 
-class _KernelCache(FunctionCache):  # type: ignore[misc]
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        # numba watches a kernel's own file alone, and would miss a helper edited elsewhere.
-        return super()._index_key(signature, codegen), _digest_of_kernel_sources()
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        # The base class first imports every compiler registry, which doubles start-up time.
-        with contextlib.suppress(OSError):
-            if (loaded := self._load_overload(signature, context)) is not None:
-                return loaded
-        _announce_compiling()
-        return None
+def sized(function: Function, count: int) -> Function:
+    """A kernel for `count` small items. A few run as plain Python, sooner than numba loads."""
+    return cast(Function, cast(_Kernel, function).source) if count <= _FEW else function
 
 
-@functools.cache
-def _digest_of_kernel_sources() -> str:
-    digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parent.rglob("*.py")):
-        source = path.read_bytes()
-        if b"vymova.jit" in source or b"NamedTuple" in source:
-            digest.update(source)
-    return digest.hexdigest()
+class _Helper:
+    def __init__(self, source: Callable[..., Any]) -> None:
+        self.source, self.__doc__ = source, source.__doc__
+        self._compiled: Any = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.source(*arguments)
+
+    @property
+    def compiled(self) -> Any:
+        if self._compiled is None:
+            from vymova.jit_compiler import dispatcher
+
+            with _FIRST_CALL:
+                self._compiled = self._compiled or dispatcher(self.source, type(self) is _Helper)
+        return self._compiled
+
+    @property
+    def _numba_type_(self) -> Any:
+        """How numba learns the type of a global that it does not know."""
+        return self.compiled._numba_type_
 
 
-@functools.cache
-def _announce_compiling() -> None:
-    logging.getLogger(__name__).warning(
-        "Compiling for this computer. It takes some seconds, on the first run only."
-    )
+class _Kernel(_Helper):
+    def __call__(self, *arguments: Any) -> Any:
+        return self.compiled(*arguments)

@@ -45,6 +45,7 @@ def check(
     *,
     split: str | None = None,
     lexicon: PathLike | None = None,
+    language: PathLike | None = None,
     recipe: PathLike = "default",
     streams: Streams | None = None,
     face_model: PathLike | None = None,
@@ -54,7 +55,7 @@ def check(
     plan = find_recipe(recipe)
     rows = read_corpus(corpus, split=split)
     with workers(jobs) as run:
-        prepared = prepare(rows, lexicon, plan, run, streams, face_model)
+        prepared = prepare(rows, lexicon, language, plan, run, streams, face_model)
     clips, known = prepared.clips, prepared.lexicon
     typed = (word for each in rows.utterances for word in tokens(each.text or ""))
     unknown = Counter(key(word) for word in typed if not known.look_up(word))

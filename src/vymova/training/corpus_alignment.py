@@ -23,6 +23,7 @@ def align(
     model: Model | None = None,
     split: str | None = None,
     lexicon: PathLike | None = None,
+    language: PathLike | None = None,
     format: str = "textgrid",
     streams: Streams | None = None,
     weights: Mapping[str, float] | None = None,
@@ -51,7 +52,8 @@ def align(
 
     rows = read_corpus(corpus, split=split)
     with workers(jobs) as run:
-        prepared = prepare(rows, lexicon, find_recipe("default"), run, streams, face_model)
+        recipe = find_recipe("default")
+        prepared = prepare(rows, lexicon, language, recipe, run, streams, face_model)
         if not prepared.clips:
             return folder.write(prepared.problems)
         model = train_prepared(corpus, prepared, None, run)

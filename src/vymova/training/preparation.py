@@ -80,6 +80,7 @@ def _starting_lexicon(path: PathLike | None, recipe: Recipe) -> Lexicon:
 def prepare(
     corpus: Corpus,
     dictionary: PathLike | None,
+    language: PathLike | None,
     recipe: Recipe,
     run: Executor,
     streams: Streams | None = None,

@@ -41,6 +41,7 @@ def train(
     *,
     split: str | None = None,
     lexicon: PathLike | None = None,
+    language: PathLike | None = None,
     recipe: PathLike = "default",
     streams: Streams | None = None,
     face_model: PathLike | None = None,
@@ -49,14 +50,14 @@ def train(
     """Train on a manifest, a folder or a list of them.
 
     Where the corpus has splits, `split` defaults to `train`, and `dev` serves for tuning. The
-    units are the phones of `lexicon`, or else letters. Recordings that cannot be used are named
-    in warnings on the `vymova` logger. `streams` names further tracks to train on. The model is
-    the same for any number of `jobs`.
+    units are the phones of `lexicon` and `language`, or else letters. Recordings that cannot be
+    used are named in warnings on the `vymova` logger. `streams` names further tracks to train on.
+    The model is the same for any number of `jobs`.
     """
     plan = find_recipe(recipe)
     rows = read_corpus(corpus, split=split, default_split="train", also=["dev"])
     with workers(jobs) as run:
-        prepared = prepare(rows, lexicon, plan, run, streams, face_model)
+        prepared = prepare(rows, lexicon, language, plan, run, streams, face_model)
         for problem in prepared.problems:
             _log.warning(f"Set aside: {problem}")
         dev_split = None if (split or "").lower() == "dev" else "dev"
