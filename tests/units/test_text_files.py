@@ -1,9 +1,14 @@
 """Bytes to text, and files written whole."""
 
+import bz2
+import gzip
+import lzma
+
 import pytest
 
 from vymova.errors import VymovaError
-from vymova.formats.files import check_folder_can_be_written, read_text, write_whole
+from vymova.formats import files
+from vymova.formats.files import check_folder_can_be_written, compressed, read_text, write_whole
 
 WESTERN = [
     "ça va très bien",
@@ -65,3 +70,24 @@ def test_a_file_in_the_way_of_a_folder_is_named(tmp_path):
     (tmp_path / "a").touch()
     with pytest.raises(VymovaError, match="a: this is a file"):
         check_folder_can_be_written(tmp_path / "a" / "b")
+
+
+@pytest.mark.parametrize(("suffix", "library"), [(".gz", gzip), (".XZ", lzma), (".bz2", bz2)])
+def test_compressed_text_is_read_and_written(tmp_path, suffix, library):
+    path, text = tmp_path / f"a.txt{suffix}", "добрий день\n" * 500
+    packed = library.compress(text.encode("utf-16"))
+    path.write_bytes(packed)
+    assert read_text(path) == text
+    assert library.decompress(compressed(path, b"abc")) == compressed(path.parent, b"abc") == b"abc"
+    for damaged in (packed[:-12], packed[:20] + bytes(9) + packed[29:], b"plain text"):
+        path.write_bytes(damaged)
+        with pytest.raises(VymovaError, match=rf"a\.txt\{suffix}: it is damaged"):
+            read_text(path)
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.txt.gz"])
+def test_text_past_the_limit_is_refused(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(files, "MOST_TEXT_BYTES", 999)
+    (tmp_path / name).write_bytes(compressed(tmp_path / name, b"a" * 1000))
+    with pytest.raises(VymovaError, match="it holds more than"):
+        read_text(tmp_path / name)

@@ -1,19 +1,34 @@
-"""Reading text, and writing files whole or not at all."""
+"""Reading text, plain or compressed, and writing files whole or not at all."""
 
 from __future__ import annotations
 
+import bz2
+import contextlib
 import functools
+import gzip
 import hashlib
 import logging
+import lzma
 import os
 import uuid
+import zlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any, BinaryIO
 
 from vymova.errors import VymovaError
 
 PARTIAL_SUFFIX = ".vymova-partial"
 # With more code pages to choose from, French and Italian are taken for Czech.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251"]
+_ENCODINGS = ["utf_16", "cp1252", "cp1251"]
+MOST_TEXT_BYTES = 2 << 30
+_BLOCK_BYTES = 1 << 24
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
+_COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
+    ".gz": functools.partial(gzip.compress, compresslevel=1, mtime=0),
+    ".xz": functools.partial(lzma.compress, preset=0),
+    ".bz2": functools.partial(bz2.compress, compresslevel=1),
+}
 
 
 def as_path(given: object) -> Path:
@@ -24,22 +39,60 @@ def as_path(given: object) -> Path:
     return Path(os.path.expanduser(given))  # noqa: PTH111  (pathlib's fails on "~draft.wav")
 
 
+@contextlib.contextmanager
+def open_bytes(path: Path) -> Iterator[BinaryIO]:
+    """The file's bytes, decompressed if its name ends in `.gz`, `.xz` or `.bz2`."""
+    try:
+        with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as stream:
+            yield stream
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        if reason := getattr(error, "strerror", None):
+            raise VymovaError(path, f"it cannot be read ({reason})", "Check the path") from None
+        raise VymovaError(
+            path,
+            f"it is damaged, cut short or not a {path.suffix} file",
+            "Copy or compress it again, or give it the suffix of what it is",
+        ) from None
+
+
+def compressed(path: Path, data: bytes) -> bytes:
+    """`data` as a file of this name holds it. Speed is put before size."""
+    compress = _COMPRESSORS.get(path.suffix.lower())
+    return compress(data) if compress else data
+
+
 def read_text(path: Path) -> str:
-    """The file's text, with `\\n` line ends."""
+    """The file's text, up to 2 GB of it, with `\\n` line ends."""
+    text = _decoded(path, _contents(path))
+    if text is None or "\0" in text:
+        raise VymovaError(path, "it is not plain text", "Save it as UTF-8 text")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _contents(path: Path) -> bytearray:
+    data = bytearray()
+    with open_bytes(path) as stream:
+        stored = path.stat().st_size
+        while max(stored, len(data)) <= MOST_TEXT_BYTES:
+            if not (block := stream.read(_BLOCK_BYTES)):
+                return data
+            data += block
+    limit = f"{MOST_TEXT_BYTES >> 30} GB"
+    raise VymovaError(path, f"it holds more than {limit}", "Split it, or give a part of it")
+
+
+def _decoded(path: Path, data: bytearray) -> str | None:
+    # The library's own first choice can be a code page for valid UTF-8 with rare symbols.
+    with contextlib.suppress(UnicodeDecodeError):
+        return data.decode("utf-8-sig")
     from charset_normalizer import from_bytes
 
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise VymovaError(path, f"it cannot be read ({error.strerror})", "Check the path") from None
-    # The library's own first choice can be a code page for valid UTF-8 with rare symbols.
-    readings = from_bytes(data, threshold=float("inf"), cp_isolation=_ENCODINGS)
-    reading = min(readings, key=lambda each: each.encoding != "utf_8", default=None)
-    if reading is None or "\0" in (text := str(reading)):
-        raise VymovaError(path, "it is not plain text", "Save it as UTF-8 text")
+    reading = from_bytes(bytes(data), threshold=float("inf"), cp_isolation=_ENCODINGS).best()
+    if reading is None:
+        return None
     if reading.encoding.startswith("cp"):
         _note_code_page(path.parent, reading.encoding)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return str(reading)
 
 
 @functools.cache
