@@ -69,6 +69,15 @@ def read_text(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
+def blocks(text: str, size: int) -> Iterator[str]:
+    """`text` in pieces of whole lines, each a little over `size` characters."""
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + size) + 1 or len(text)
+        yield text[start:end]
+        start = end
+
+
 def _contents(path: Path) -> bytearray:
     data = bytearray()
     with open_bytes(path) as stream:
