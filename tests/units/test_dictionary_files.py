@@ -1,5 +1,7 @@
 """Dictionaries and word lists in the layouts that other tools and spreadsheets write."""
 
+import random
+
 import pytest
 
 from vymova.errors import VymovaError
@@ -10,11 +12,21 @@ WEIGHTED = [("read", "R IY1 D", 1.0), ("read", "R EH1 D", 0.25), ("a", "AH0", 0.
 
 
 @pytest.fixture
-def read(tmp_path):
-    def entries(text):
+def columns(tmp_path):
+    def dictionary(text):
         (tmp_path / "words.dict").write_text(text, "utf-8")
-        lines = read_dictionary(tmp_path / "words.dict")
-        return [(each.word, " ".join(each.phones), each.probability) for each in lines]
+        return read_dictionary(tmp_path / "words.dict")
+
+    return dictionary
+
+
+@pytest.fixture
+def read(columns):
+    def entries(text):
+        found = columns(text)
+        if found.phones is None:
+            return [(word, "", 1.0) for word in found.words]
+        return list(zip(found.words, found.phones, found.probabilities, strict=True))
 
     return entries
 
@@ -92,8 +104,60 @@ def test_word_lists(read, text):
         ("My words\t\na\tAH0\nb\tB\n", "line 1: 'My words' is not one word"),
         ("a\tAH0\nb\tB\nnew york\tN UW Y\n", "line 3: 'new york' is not one word"),
         ("yes, no, maybe\n", "line 1: .*one word on each line"),
+        ("cat\ndog\nbird B ER1 D\n", "line 1: 'cat' has no phones.*such as line 3"),
+        ("кіт\nпес\nмама м а м а\n", "line 1: 'кіт' has no phones"),
+        ("CAT\nDOG\nTHE DH AH\n", "line 1: 'CAT' has no phones"),
+        ("так 25\nні 7\nможе\n", "line 3: 'може' has no count"),
+        ("так 25\nні 7\nможе -3\n", "line 3: 'може -3' has no count"),
+        ("так 2.5\nні 7\nможе 1e999\n", "line 3: .* has no count"),
+        ("a\n" + "b" * 101, "line 2: .* over 100 characters"),
+        ("a AH0\nb" + " B" * 201, "line 2: 'b' has over 200 phones"),
     ],
 )
 def test_refusals_name_the_line_and_the_cause(read, text, message):
     with pytest.raises(VymovaError, match=rf"words\.dict.*{message}"):
         read(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "так 2500\nні 7\nпри Глюках 3\n",
+        "   2500 так\n      7 ні\n      3 при Глюках\n     12 \n",
+        "Count\tWord\n2500\tтак\n7\tні\n3\tпри Глюках\n",
+        "так,2500\nні,7\nпри Глюках,3\n",
+        "так\t2,500\nні\t7\nпри Глюках\t3\n",
+        "2,500 так\n7 ні\n3 при Глюках\n",
+        "так;2\xa0500\nні;7\nпри Глюках;3\n",
+        "так;2500,0\nні;7,0\nпри Глюках;3e0\n",
+        "1\tтак\t2500\n2\tні\t7\n3\tпри Глюках\t3\n",
+    ],
+)
+def test_frequency_lists(columns, text):
+    found = columns(text)
+    assert (found.words, found.phones) == (["так", "ні", "при", "Глюках"], None)
+    assert found.counts.tolist() == [2500, 7, 3, 3]
+
+
+def test_each_word_of_a_phrase_is_an_entry(columns):
+    found = columns("stop\n\nturn it on\ngo*\nplan B\nyes - no\nleft\nright\n")
+    assert " ".join(found.words) == "stop turn it on go* plan B yes no left right"
+    assert found.lines.tolist() == [1, 3, 3, 3, 4, 5, 5, 6, 6, 7, 8]
+    assert found.phones is found.probabilities is found.counts is None
+
+
+@pytest.mark.parametrize("gap", [" ", "\t", ","])
+def test_a_long_file_keeps_its_order_and_line_numbers(columns, gap):
+    chance = random.Random(1)
+    lines, entries = [], []
+    for number in range(1, 12001):
+        word, weight = f"w{number}", chance.choice([1, 0.5, 0.25])
+        phones = " ".join(chance.choices(["a", "tʃ", "@"], k=chance.randint(1, 9)))
+        line = gap.join([word + chance.choice(["", "(2)"]), str(weight), phones])
+        lines.append(chance.choice([line] * 9 + ["", "# a note", f"  {line} # a note"]))
+        entries += [(word, number, phones, weight)] * (word in lines[-1])
+    found = columns("\n".join(lines))
+    together = zip(found.words, found.lines, found.phones, found.probabilities, strict=True)
+    assert list(together) == entries
+    with pytest.raises(VymovaError, match="line 12001: 'last' has no phones"):
+        columns("\n".join([*lines, "last"]))

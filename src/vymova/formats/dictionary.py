@@ -1,139 +1,225 @@
-"""Pronouncing dictionaries in the CMU, Kaldi, HTK and MFA layouts or as tables, and word lists."""
+"""Pronouncing dictionaries (CMU, Kaldi, HTK, MFA or tables), word lists and frequency lists.
+
+One pattern picks the tidy lines out of each block, so that millions take seconds. The others are
+read one by one, which would give the same for the tidy ones.
+"""
 
 from __future__ import annotations
 
+import itertools
+import math
 import re
+from array import array
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
+from vymova.arrays import Doubles, Floats, Ints, ints
 from vymova.errors import VymovaError
-from vymova.formats.files import read_text
-from vymova.formats.table import split_rows
-
-_Rows = list[tuple[int, list[str]]]  # each with its line number
-
-_VARIANT = re.compile(r"(?<=.)\(\d+\)$")
-_DECIMAL = re.compile(r"(\d+[.,]\d*|\.\d+)([eE][-+]?\d+)?|\d+[eE][-+]?\d+")
-_MFA_NUMBERS = 4  # the pronunciation's probability, then three figures about pauses
-_FIRST_CELL = re.compile(r'\s*(?:"[^"]*"|[^\s,;]*)([,;])')
-_HEADING = re.compile(
-    r"(words?|spelling|orthography|graphemes?)"
-    r"( (pronunciations?|phones|phonemes|transcription|ipa|probability|count|frequency))+"
+from vymova.formats.dictionary_layout import (
+    COUNT,
+    DECIMAL,
+    Layout,
+    Row,
+    counted_fields,
+    find_layout,
+    is_number,
+    looks_pronounced,
+    read_rows,
 )
+from vymova.formats.files import blocks, read_text
+
+MOST_CHARACTERS = 100
+MOST_PHONES = 200
+
+_BLOCK = 1 << 16
+_VARIANT = re.compile(r"(?<=.)\(\d+\)$")
+_MFA_NUMBERS = 4  # the pronunciation's probability, then three figures about pauses
 
 
 @dataclass(frozen=True)
-class DictionaryLine:
-    word: str
-    phones: tuple[str, ...]
-    """Empty in a word list."""
-    probability: float = 1.0
+class Dictionary:
+    """Columns, with an item for each entry in the file's order. A word may have many entries."""
+
+    words: list[str]
+    """As typed, with any stress marks and punctuation."""
+    lines: Ints
+    phones: list[str] | None = None
+    """With a space between them. None for a word list or a frequency list."""
+    probabilities: Floats | None = None
+    """Of the pronunciations: 1 where a line gives none. None where `phones` is."""
+    counts: Doubles | None = None
+    """A frequency list's."""
 
 
-def read_dictionary(path: Path) -> list[DictionaryLine]:
-    """All the entries have phones, or none has."""
-    rows = _rows(path)
-    if not rows:
-        raise VymovaError(path, "it has no words", "Write one word and its phones on each line")
-    if all(len(fields) == 1 for _, fields in rows) or _are_counted_words(rows):
-        return [DictionaryLine(fields[0], ()) for _, fields in rows]
-
-    # "1" is also an X-SAMPA phone, so it counts as a probability only in a column of them.
-    all_weighted = all(len(fields) > 2 and _is_number(fields[1]) for _, fields in rows)
-    return [_entry(f"{path}, line {number}", fields, all_weighted) for number, fields in rows]
+def read_dictionary(path: Path) -> Dictionary:
+    """All the entries have phones, or none has. Each word of a phrase in a list is an entry."""
+    text = read_text(path)
+    reader = _Reader(path, find_layout(path, text))
+    waiting = list(blocks(text, _BLOCK))[::-1]
+    del text  # so that the blocks give up their memory as the columns grow
+    while waiting:
+        reader.read(waiting.pop())
+    return reader.finished()
 
 
-def _rows(path: Path) -> _Rows:
-    lines = read_text(path).split("\n")
-    rows = [(number, fields) for number, line in enumerate(lines, 1) if (fields := _fields(line))]
-    delimiter = _delimiter([lines[number - 1] for number, _ in rows])
-    if delimiter is None:
-        return _without_heading(rows)
-    entries = {number for number, _ in rows}
-    lines = [line if number in entries else "" for number, line in enumerate(lines, 1)]
-    rows = _without_heading([row for row in split_rows(path, lines, delimiter) if any(row[1])])
-    _check_cells(path, rows, delimiter)
-    return [(number, fields) for number, cells in rows if (fields := _fields(" ".join(cells)))]
+class _Reader:
+    def __init__(self, path: Path, layout: Layout) -> None:
+        self.path, self.layout, self.pattern = path, layout, _line_pattern(layout)
+        self.next_line = 1
+        self.words: list[str] = []
+        self.phones: list[str] = []
+        self.lines, self.numbers = array("i"), array("d")
+        self.lone_word: Row | None = None
+        self.phrases = 0
+        self.pronounced = array("i")
 
+    def read(self, block: str) -> None:
+        found = self.pattern.findall(block.removesuffix("\n"))
+        words, numbers, phones, others = zip(*found, strict=True)
+        if self.layout.count_first:
+            words, numbers = numbers, words
+        start = 0
+        for tidy, run in itertools.groupby(words, bool):
+            end, line = start + len(list(run)), self.next_line + start
+            if tidy:
+                self._add_tidy(line, words[start:end], numbers[start:end], phones[start:end])
+            else:
+                lines = list(others[start:end])
+                for row in read_rows(self.path, lines, self.layout.delimiter, line):
+                    if row.line != self.layout.heading:
+                        self._add_row(row)
+            start = end
+        self.next_line += len(found)
 
-def _delimiter(lines: list[str]) -> str | None:
-    """What parts the cells, if these lines are a table."""
-    for mark in ",;":
-        if all((first := _FIRST_CELL.match(line)) and first[1] == mark for line in lines):
-            return mark
-    return "\t" if any("\t" in line or line[0] == '"' for line in lines) else None
+    def finished(self) -> Dictionary:
+        if not self.words:
+            fix = "Write one word and its phones on each line"
+            raise VymovaError(self.path, "it has no words", fix)
+        if self.lone_word and 2 * len(self.pronounced) > self.phrases:
+            raise self._no_phones(self.lone_word, f", such as line {self.pronounced[0]}")
+        lines, numbers = ints(self.lines), np.array(self.numbers)
+        if self.layout.kind == "phones":
+            return Dictionary(self.words, lines, self.phones, numbers.astype(np.float32))
+        return Dictionary(self.words, lines, counts=numbers if self.numbers else None)
 
+    def _add_tidy(
+        self, line: int, words: Sequence[str], numbers: Sequence[str], phones: Sequence[str]
+    ) -> None:
+        self.words += words
+        self.lines.extend(range(line, line + len(words)))
+        if self.layout.kind == "words":
+            self.lone_word = self.lone_word or Row(line, [words[0]], [words[0]])
+        else:
+            self.numbers.extend([float(number or 1) for number in numbers])
+        if self.layout.kind == "phones":
+            self.phones += phones
 
-def _without_heading(rows: _Rows) -> _Rows:
-    return rows[1:] if rows and _HEADING.fullmatch(" ".join(rows[0][1]).lower().strip()) else rows
+    def _add_row(self, row: Row) -> None:
+        if self.layout.kind == "counts":
+            words, count = self._counted(row)
+            self.numbers.extend([count] * len(words))
+        elif self.layout.kind == "phones":
+            self._check_cells(row)
+            word, phones, probability = self._pronounced(row)
+            words = [word]
+            self.phones.append(phones)
+            self.numbers.append(probability)
+        else:
+            self._check_cells(row)
+            words = _without_stray_signs(row.fields)
+            if len(row.fields) == 1:
+                self.lone_word = self.lone_word or row
+            else:
+                self.phrases += 1
+                self.pronounced.extend([row.line] * looks_pronounced(row))
+        for word in words:
+            if len(word) > MOST_CHARACTERS:
+                cause = f"'{word[:20]}…' has over {MOST_CHARACTERS} characters"
+                raise self._error(row, cause, "Write one word on each line")
+        self.words += words
+        self.lines.extend([row.line] * len(words))
 
+    def _counted(self, row: Row) -> tuple[list[str], float]:
+        words = counted_fields(row)[self.layout.ranked :]
+        typed = words.pop(0 if self.layout.count_first else -1) if words else ""
+        if COUNT.fullmatch(typed):
+            grouped = self.layout.grouped or not DECIMAL.fullmatch(typed)
+            count = float(re.sub("[,.'’]", "", typed) if grouped else typed.replace(",", "."))
+            if math.isfinite(count):
+                return _without_stray_signs(words), count
+        cause = f"'{' '.join(row.fields)[:MOST_CHARACTERS]}' has no count, though other lines have"
+        raise self._error(row, cause, "Give it a number from 0 up, or remove the line")
 
-def _check_cells(path: Path, rows: _Rows, delimiter: str) -> None:
-    """Refuse a row that breaks its table's pattern, since stray text would pass for phones."""
-    half = len(rows) / 2
-    words_apart = sum(len(row) > 1 and len(row[0].split()) == 1 for _, row in rows) > half
-    weighted = sum(len(row) > 2 and bool(_DECIMAL.fullmatch(row[1])) for _, row in rows) > half
-    for number, (word, *rest) in rows:
-        where = f"{path}, line {number}"
-        if words_apart and rest and len(_fields(word)) > 1:
-            raise VymovaError(
-                where,
-                f"'{word}' is not one word",
-                "Give each word its own line, or remove this one",
-            )
-        if weighted and any(rest[1:]) and rest[0] and not _is_number(rest[0]):
-            raise _not_a_probability(where, rest[0])
-        if delimiter != "\t" and sum(not _is_number(cell) for cell in rest if cell) > 1:
-            raise VymovaError(
-                where,
-                f"'{delimiter}' parts more than a word from its phones",
+    def _pronounced(self, row: Row) -> tuple[str, str, float]:
+        rest, numbers = row.fields[1:], 0
+        if rest and is_number(rest[0]):
+            if len(rest) > _MFA_NUMBERS and all(map(is_number, rest[:_MFA_NUMBERS])):
+                numbers = _MFA_NUMBERS
+            elif self.layout.all_weighted or DECIMAL.fullmatch(rest[0]):
+                numbers = 1
+        if len(rest) == numbers:
+            raise self._no_phones(row)
+        if len(rest) - numbers > MOST_PHONES:
+            cause = f"'{_headword(row)[:MOST_CHARACTERS]}' has over {MOST_PHONES} phones"
+            raise self._error(row, cause, "Write one word and its phones on each line")
+        probability = float(rest[0].replace(",", ".")) if numbers else 1.0
+        if not 0 <= probability <= 1:
+            raise self._not_a_probability(row, rest[0])
+        return _headword(row), " ".join(rest[numbers:]), probability
+
+    def _check_cells(self, row: Row) -> None:
+        """Refuse a row that breaks its table's pattern, since stray text would pass for phones."""
+        layout, (word, *rest) = self.layout, row.cells
+        if layout.words_apart and rest and word.split()[1:] and word.split()[1][0] not in "[#":
+            fix = "Give each word its own line, or remove this one"
+            raise self._error(row, f"'{word}' is not one word", fix)
+        if layout.probability_cell and any(rest[1:]) and rest[0] and not is_number(rest[0]):
+            raise self._not_a_probability(row, rest[0])
+        if layout.delimiter != "\t" and sum(not is_number(cell) for cell in rest if cell) > 1:
+            raise self._error(
+                row,
+                f"'{layout.delimiter}' parts more than a word from its phones",
                 "Write one word on each line, and put spaces between its phones",
             )
 
+    def _no_phones(self, row: Row, example: str = "") -> VymovaError:
+        cause = f"'{_headword(row)}' has no phones, though other lines have{example}"
+        return self._error(row, cause, "Add its phones, or give every line a single word")
 
-def _are_counted_words(rows: _Rows) -> bool:
-    """Whether this is a frequency list. A single digit could be a phone."""
-    numbered = all(len(fields) == 2 and fields[1].isdigit() for _, fields in rows)
-    return numbered and any(len(fields[1]) > 1 for _, fields in rows)
+    def _not_a_probability(self, row: Row, typed: str) -> VymovaError:
+        return self._error(row, f"'{typed}' is not a probability", "Give a number from 0 to 1")
 
-
-def _fields(line: str) -> list[str]:
-    fields = line.split()
-    if not fields or fields[0].startswith((";;", "##", "//")) or fields[0] == "#":
-        return []
-    if "#" in fields:
-        del fields[fields.index("#") :]
-    if len(fields) > 1 and fields[1][0] == "[" and fields[1][-1] == "]":
-        del fields[1]  # HTK's output symbol
-    return fields
+    def _error(self, row: Row, cause: str, fix: str) -> VymovaError:
+        return VymovaError(f"{self.path}, line {row.line}", cause, fix)
 
 
-def _is_number(field: str) -> bool:
-    return field in ("0", "1") or _DECIMAL.fullmatch(field) is not None
+def _line_pattern(layout: Layout) -> re.Pattern[str]:
+    """Matches any line: a tidy one as its word, number and phones, and any other as a whole."""
+    mark = layout.delimiter
+    gap = rf" *{mark} *" if mark != "\t" else r"(?:\t| ++)"
+    char = rf'[^\s"#{mark}]'
+    word = rf'(?!;;|//|\\)([^\s"#({mark}]{{1,{MOST_CHARACTERS}}}+)'
+    if layout.kind == "words":
+        tidy = f"{word}()()"
+    elif layout.kind == "counts":
+        count, rank = r"([0-9]{1,15})", f"[0-9]+{gap}" * layout.ranked
+        tidy = f" *{count}{gap}{word}()" if layout.count_first else f"{rank}{word}{gap}{count}()"
+    else:
+        fraction = r"(0?\.[0-9]+|1\.0+|[01])"
+        pauses = rf"(?:{gap}[0-9]+\.[0-9]+){{{_MFA_NUMBERS - 1}}}"
+        number = f"{gap}{fraction}(?:{pauses})?" if layout.all_weighted else "()"
+        phones = rf"(?![\d.\[])({char}++(?: {char}++){{0,{MOST_PHONES - 1}}}+)"
+        tidy = rf"{word}(?:\(\d+\))?{number}{gap}{phones}"
+    heading = "(?!(?i:word|spelling|orthography|grapheme))" * bool(layout.heading)
+    return re.compile(rf"^(?:{heading}{tidy} *$|(.*))", re.MULTILINE)
 
 
-def _entry(where: str, fields: list[str], all_weighted: bool) -> DictionaryLine:
-    word, rest = _VARIANT.sub("", fields[0]), fields[1:]
-    if word.startswith("\\"):
-        word = word[1:]  # HTK escapes a leading quote
-    numbers = 0
-    if rest and _is_number(rest[0]):
-        head = rest[:_MFA_NUMBERS]
-        if len(rest) > _MFA_NUMBERS and all(map(_is_number, head)):
-            numbers = _MFA_NUMBERS
-        elif all_weighted or _DECIMAL.fullmatch(rest[0]):
-            numbers = 1
-    if len(rest) == numbers:
-        raise VymovaError(
-            where,
-            f"'{word}' has no phones, though other lines have",
-            "Add its phones, or give every line a single word",
-        )
-    probability = float(rest[0].replace(",", ".")) if numbers else 1.0
-    if not 0 <= probability <= 1:
-        raise _not_a_probability(where, rest[0])
-    return DictionaryLine(word, tuple(rest[numbers:]), probability)
+def _headword(row: Row) -> str:
+    return _VARIANT.sub("", row.fields[0]).removeprefix("\\")  # HTK escapes a leading quote
 
 
-def _not_a_probability(where: str, typed: str) -> VymovaError:
-    return VymovaError(where, f"'{typed}' is not a probability", "Give a number from 0 to 1")
+def _without_stray_signs(words: list[str]) -> list[str]:
+    return [word for word in words if len(words) == 1 or any(map(str.isalnum, word))]

@@ -104,18 +104,18 @@ def read_lexicon(path: Path, speller: Lexicon) -> tuple[Lexicon, list[str]]:
 
     Also gives the listed words that `speller` could not pronounce.
     """
-    lines = read_dictionary(path)
-    if not lines[0].phones:
-        found = {line.word: speller.look_up(line.word) for line in lines}
+    read = read_dictionary(path)
+    if read.phones is None or read.probabilities is None:
+        found = {word: speller.look_up(word) for word in read.words}
         listed = {fold(each.spelling): each._replace(heard=0) for each in found.values() if each}
         return Lexicon(speller.kind, listed), [word for word in found if not found[word]]
 
     entries: dict[str, Entry] = {}
-    for line in lines:
-        word = fold(line.word)
-        spelling, known, _ = entries.get(word) or Entry(line.word, ())
-        units = tuple(phone for phone in line.phones if phone not in _SILENT_PHONES)
+    for typed, phones, probability in zip(read.words, read.phones, read.probabilities, strict=True):
+        word = fold(typed)
+        spelling, known, _ = entries.get(word) or Entry(typed, ())
+        units = tuple(phone for phone in phones.split() if phone not in _SILENT_PHONES)
         if units and all(units != each.units for each in known):
-            known += (Pronunciation(units, line.probability),)
+            known += (Pronunciation(units, float(probability)),)
         entries[word] = Entry(spelling, known)
     return Lexicon("phones", entries), []
