@@ -36,6 +36,7 @@ MOST_PHONES = 200
 
 _BLOCK = 1 << 16
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
+_ANY_LINE = re.compile("^()()()(.*)", re.MULTILINE)
 _MFA_NUMBERS = 4  # the pronunciation's probability, then three figures about pauses
 
 
@@ -77,7 +78,8 @@ class _Reader:
         self.pronounced = array("i")
 
     def read(self, block: str) -> None:
-        found = self.pattern.findall(block.removesuffix("\n"))
+        by_heading = self.layout.columns or self.next_line <= self.layout.heading
+        found = (_ANY_LINE if by_heading else self.pattern).findall(block.removesuffix("\n"))
         words, numbers, phones, others = zip(*found, strict=True)
         if self.layout.count_first:
             words, numbers = numbers, words
@@ -88,9 +90,8 @@ class _Reader:
                 self._add_tidy(line, words[start:end], numbers[start:end], phones[start:end])
             else:
                 lines = list(others[start:end])
-                for row in read_rows(self.path, lines, self.layout.delimiter, line):
-                    if row.line != self.layout.heading:
-                        self._add_row(row)
+                for row in read_rows(self.path, lines, self.layout, line):
+                    self._add_row(row)
             start = end
         self.next_line += len(found)
 
@@ -213,8 +214,7 @@ def _line_pattern(layout: Layout) -> re.Pattern[str]:
         number = f"{gap}{fraction}(?:{pauses})?" if layout.all_weighted else "()"
         phones = rf"(?![\d.\[])({char}++(?: {char}++){{0,{MOST_PHONES - 1}}}+)"
         tidy = rf"{word}(?:\(\d+\))?{number}{gap}{phones}"
-    heading = "(?!(?i:word|spelling|orthography|grapheme))" * bool(layout.heading)
-    return re.compile(rf"^(?:{heading}{tidy} *$|(.*))", re.MULTILINE)
+    return re.compile(rf"^(?:{tidy} *$|(.*))", re.MULTILINE)
 
 
 def _headword(row: Row) -> str:

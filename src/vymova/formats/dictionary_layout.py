@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -19,11 +20,12 @@ _SAMPLE_LINES = 3000
 _FIRST_CELL = re.compile(r'\s*(?!\d+(?:,\d+)+\s)(?:"[^"]*"|[^\s,;]*)([,;])')
 _GROUPED = re.compile(r"\d{1,3}|[1-9]\d{0,2}(?:[,.'’]\d{3})+")
 _SPACE_IN_NUMBER = re.compile(r"(?<=\d)[ \xa0\u202f](?=\d{3}\b)")
-_COUNTS = "counts?|freq|frequency|occurrences"
-_HEADING = re.compile(
-    rf"(rank )?(({_COUNTS}) words?|(words?|spelling|orthography|graphemes?)"
-    rf"( (pronunciations?|phones|phonemes|transcription|ipa|probability|{_COUNTS}))+)"
-)
+_WORD = re.compile("words?|spelling|orthography|graphemes?")
+_PROBABILITY = re.compile("probability")
+_PHONES = re.compile("pronunciations?|phones|phonemes|transcription|ipa")
+_FREQUENCY = re.compile("counts?|freq|frequency|occurrences")
+_OTHER_NAME = re.compile(f"{_PROBABILITY.pattern}|{_PHONES.pattern}|{_FREQUENCY.pattern}|rank")
+_LINES_ABOVE_HEADING = 20
 # ARPAbet's stressed vowels, the IPA's own letters and X-SAMPA's signs.
 _ONLY_A_PHONE = re.compile(r"^[A-Z]{2}[012]$|[\u0250-\u02b8\u02c8-\u02d1@{}\\]")
 
@@ -42,7 +44,9 @@ class Layout:
     delimiter: str
     """What parts the cells of a table. Lines without it are parted by spaces."""
     heading: int = 0
-    """The line that names the columns, if any."""
+    """The line that names the columns, if any. Entries start below it."""
+    columns: tuple[int, ...] = ()
+    """The cells to read, where a heading shows others or another order."""
     count_first: bool = False
     ranked: bool = False
     """Whether a running number starts each line of a frequency list."""
@@ -57,15 +61,13 @@ class Layout:
 
 def find_layout(path: Path, text: str) -> Layout:
     lines = {number: line for number, line in _sample(text) if _fields(line)}
-    delimiter = _delimiter(list(lines.values()))
+    layout = _from_heading(lines) or Layout("words", _delimiter(list(lines.values())))
     rows = []
     for number, line in lines.items():
         try:
-            rows += read_rows(path, [line], delimiter, number)
+            rows += read_rows(path, [line], layout, number)
         except VymovaError:
             continue  # its quotes may close on a later line; if not, it is refused in its turn
-    headed = bool(rows) and _HEADING.fullmatch(" ".join(rows[0].fields).lower()) is not None
-    layout = Layout("words", delimiter, rows.pop(0).line if headed else 0)
     if 2 * sum(len(row.fields) == 1 for row in rows) >= len(rows):
         return layout
     return _as_counts(layout, rows) or replace(
@@ -79,14 +81,16 @@ def find_layout(path: Path, text: str) -> Layout:
     )
 
 
-def read_rows(path: Path, lines: list[str], delimiter: str, first_line: int) -> list[Row]:
-    """The rows of `lines` that are neither empty nor comments."""
-    kept = [line if _fields(line) else "" for line in lines]
-    return [
-        Row(number, cells, fields)
-        for number, cells in split_rows(path, kept, delimiter, first_line)
-        if (fields := _fields(" ".join(cells)))
-    ]
+def read_rows(path: Path, lines: list[str], layout: Layout, first_line: int) -> list[Row]:
+    """The rows of `lines` that are entries."""
+    numbered = enumerate(lines, first_line)
+    kept = [line if number > layout.heading and _fields(line) else "" for number, line in numbered]
+    rows = []
+    for number, found in split_rows(path, kept, layout.delimiter, first_line):
+        cells = [found[at] for at in layout.columns if at < len(found)] if layout.columns else found
+        if fields := _fields(" ".join(cells)):
+            rows.append(Row(number, cells, fields))
+    return rows
 
 
 def counted_fields(row: Row) -> list[str]:
@@ -122,6 +126,31 @@ def _sample(text: str) -> list[tuple[int, str]]:
             end = text.find("\n", max(end - 1, start + step)) + 1 or len(text)
         start, number = end, number + text.count("\n", start, end)
     return sample
+
+
+def _from_heading(lines: dict[int, str]) -> Layout | None:
+    """What a line near the top says, if it names the column of words and another."""
+    for number, line in itertools.islice(lines.items(), _LINES_ABOVE_HEADING):
+        mark = next((mark for mark in "\t,;" if mark in line), None)
+        names = [name.strip().strip('"').lower() for name in line.split(mark)]
+        word = _column(_WORD, names)
+        if not word or not _column(_OTHER_NAME, names):
+            continue
+        if mark is None:  # spaces also part phones, so they cannot tell columns apart
+            if all(_WORD.fullmatch(name) or _OTHER_NAME.fullmatch(name) for name in names):
+                return Layout("words", "\t", number) if number == min(lines) else None
+            continue
+        phones = _column(_PHONES, names)
+        numbers = _column(_PROBABILITY, names) or _column(_FREQUENCY, [] if phones else names)
+        columns = word + numbers + phones
+        in_order = columns == tuple(range(len(" ".join(names).split())))
+        return Layout("words", mark, number, () if in_order else columns)
+    return None
+
+
+def _column(name: re.Pattern[str], names: list[str]) -> tuple[int, ...]:
+    """The place of the first column with such a name, or nothing."""
+    return tuple(at for at, each in enumerate(names) if name.fullmatch(each))[:1]
 
 
 def _delimiter(lines: list[str]) -> str:
