@@ -196,7 +196,7 @@ def test_rules_that_run_away_are_refused(count):
 def test_spelling_back():
     for word in "м'я́со краї́на ща́стя життя́ сміє́ться цього́ мільйо́н дзвіно́к пі́сня бі́льше".split():  # noqa: SIM905
         assert UK.spell(UK.pronounce(word)[0]) == word.replace("\u0301", "")
-    for word in ["ёлка", "статья́", "жи́знь", "ко́шка"]:
+    for word in ["ёлка", "судья́", "жи́знь", "ко́шка"]:
         assert RU.spell(RU.pronounce(word)[0]) == word.replace("\u0301", "")
     with pytest.raises(VymovaError, match="no phone 'q'"):
         UK.spell(["q"])
