@@ -83,6 +83,7 @@ def _tree(path: Path, sections: list[Section], symbols: Ints, width: int) -> Tre
                 f"{path}, line {later}", f"it repeats line {earlier}", "Remove one of the two"
             )
         start, stop = stop, stop + len(rows)
+        del keys, rows, orphans  # before the next order's are made
     inner = start if len(sections) > 1 else stop
     first, labels, weights, backoffs = tree
     return Tree(first[: inner + 1], labels[:stop], weights[:stop], backoffs[:inner])

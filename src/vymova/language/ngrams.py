@@ -177,12 +177,19 @@ class _Level(NamedTuple):
 
 
 def estimate(
-    symbols: Ints, first: Ints, order: int, *, count: int = 0, unknown: int | None = None
+    symbols: Ints,
+    first: Ints,
+    order: int,
+    *,
+    count: int = 0,
+    unknown: int | None = None,
+    extra_discount: float = 0,
 ) -> Ngrams:
     """Interpolated modified Kneser-Ney (Chen and Goodman, 1998), of sentences with offsets `first`.
 
     Every symbol up to `count`, or up to the highest one seen, gets a probability. `unknown` also
     gets the Good-Turing chance of a new symbol, out of what the unigrams' discounts set free.
+    `extra_discount` moves the discounts this share of the way to the whole of a count up to 3.
     """
     count = max(count, unknown or 0, int(symbols.max(initial=0)))
     levels = list(_levels(np.insert(symbols, first, BOUNDARY), order, count + 1))
@@ -195,7 +202,8 @@ def estimate(
             # Nothing comes before a sentence's start, so n-grams that open one keep their counts.
             contexts = np.bincount(levels[index + 1].suffixes, minlength=len(counts))
             counts = np.where(contexts > 0, contexts, counts)
-        taken = _discounts(counts)[np.minimum(counts, 3)]
+        discounts = (1 - extra_discount) * _discounts(counts) + extra_discount * np.arange(4)
+        taken = discounts[np.minimum(counts, 3)]
         totals = np.bincount(level.parents, counts, len(lower))
         freed = np.bincount(level.parents, taken, len(lower))
         freed, totals = np.where(totals > 0, freed, 1.0), np.maximum(totals, 1)
