@@ -12,11 +12,22 @@ import sys
 from pathlib import Path
 
 from benchmarks.bench import Bench, BenchmarkError
-from benchmarks.jobs import an4, cores, fsdd, grid, lips, noise, published, startup, subbands
+from benchmarks.jobs import (
+    an4,
+    an4_best,
+    cores,
+    fsdd,
+    grid,
+    lips,
+    noise,
+    published,
+    startup,
+    subbands,
+)
 
 JOBS = {
     each.__name__.rpartition(".")[2]: each
-    for each in (an4, fsdd, grid, cores, startup, lips, published, noise, subbands)
+    for each in (an4, an4_best, fsdd, grid, cores, startup, lips, published, noise, subbands)
 }
 
 

@@ -5,99 +5,134 @@ variants of a phone sharing their Gaussians; three states a phone and five for s
 with probability one half at the start and after each word; pronunciations unweighted.
 """
 
+import itertools
 import math
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import soundfile
 
 from benchmarks.corpus import Utterance
 
-SILENCE = "SIL"
-EPSILON = "<eps>"
-PLACES = "BEIS"  # a word's beginning, end, inside, or single phone
+EPSILON, SILENCE = 0, 1
+PLACES = BEGINNING, END, INSIDE, ALONE = range(4)
 
-Pronunciation = tuple[str, tuple[str, ...]]  # a word and its phones
+Lexicon = Mapping[str, Sequence[Sequence[str]]]  # each word's pronunciations
+_Path = tuple[int, tuple[int, ...]]  # a word and its phones, by Kaldi's numbers
 
 
-def write_data(folder: Path, utterances: Sequence[Utterance], words: Sequence[str]) -> None:
+def read_dictionary(path: Path) -> Lexicon:
+    """A Sphinx dictionary."""
+    lexicon = defaultdict(list)
+    for word, *phones in filter(None, map(str.split, path.read_text("utf-8").splitlines())):
+        lexicon[re.sub(r"\(\d+\)$", "", word)].append(phones)
+    return dict(sorted(lexicon.items()))
+
+
+def phones_of(*lexicons: Lexicon) -> list[str]:
+    ways = (phones for lexicon in lexicons for word in lexicon.values() for phones in word)
+    return sorted(set(itertools.chain.from_iterable(ways)))
+
+
+def write_data(folder: Path, utterances: Sequence[Utterance]) -> None:
     """Write a data directory. Its paths are relative to the folder above it."""
     (folder / "wav").mkdir(parents=True, exist_ok=True)
     ordered = sorted(utterances, key=lambda utterance: utterance.id)
     by_speaker = defaultdict(list)
     for utterance in ordered:
-        samples, rate = soundfile.read(utterance.audio, dtype="int16")
-        soundfile.write(folder / "wav" / f"{utterance.id}.wav", samples, rate)
+        samples, rate = soundfile.read(utterance.audio, dtype="float32")
+        whole = (samples * 32768).round().clip(-32768, 32767)  # lossy audio can overshoot
+        soundfile.write(folder / "wav" / f"{utterance.id}.wav", whole.astype("int16"), rate)
         by_speaker[utterance.speaker].append(utterance.id)
     _write(folder / "wav.scp", ([u.id, f"{folder.name}/wav/{u.id}.wav"] for u in ordered))
     _write(folder / "utt2spk", ([u.id, u.speaker] for u in ordered))
     _write(folder / "spk2utt", ([speaker, *ids] for speaker, ids in sorted(by_speaker.items())))
-    _write(folder / "text.int", ([u.id, *map(words.index, u.text.split())] for u in ordered))
 
 
-def write_lang(folder: Path, dictionary: Path) -> list[str]:
-    """Write the language files for a Sphinx dictionary. Returns the words, by Kaldi's number."""
-    folder.mkdir(exist_ok=True)
-    entries = [line.split() for line in dictionary.read_text("utf-8").splitlines() if line.strip()]
-    lexicon = [(re.sub(r"\(\d+\)$", "", word), _mark_places(phones)) for word, *phones in entries]
-    distinct = _mark_homophones(lexicon)
+def write_training(
+    folder: Path, utterances: Sequence[Utterance], lexicon: Lexicon, phones: Sequence[str]
+) -> None:
+    """Write `train` and `lang` in `folder`. Words are numbered from 1, in the lexicon's order."""
+    write_data(folder / "train", utterances)
+    numbers = {word: number for number, word in enumerate(lexicon, 1)}
+    texts = sorted((u.id, [numbers[word] for word in u.text.split()]) for u in utterances)
+    _write(folder / "train" / "text.int", ([id, *words] for id, words in texts))
 
-    bare = sorted({phone for _, *phones in entries for phone in phones})
-    variants = [[f"{phone}_{place}" for place in PLACES] for phone in bare]
-    speech = [variant for group in variants for variant in group]
-    marks = sorted({phones[-1] for _, phones in distinct if phones[-1].startswith("#")})
-    phones = [EPSILON, SILENCE, *speech, *marks]
-    words = [EPSILON, *sorted({word for word, _ in lexicon})]
-
-    _write(folder / "phones.txt", ([phone, number] for number, phone in enumerate(phones)))
-    _write(folder / "words.txt", ([word, number] for number, word in enumerate(words)))
-    _write(folder / "sets.int", (map(phones.index, group) for group in [[SILENCE], *variants]))
-    _write(folder / "disambig.int", ([phones.index(mark)] for mark in marks))
-    _write(folder / "topo", _topology(map(phones.index, speech), phones.index(SILENCE)))
-    _write(folder / "L.txt", _lexicon_arcs(lexicon))
-    _write(folder / "L_disambig.txt", _lexicon_arcs(distinct))
-    cost = math.log(len(words))  # shared equally by the words and the end of the utterance
-    _write(folder / "G.txt", [*([0, 0, word, word, cost] for word in words[1:]), [0, cost]])
-    return words
+    lang = folder / "lang"
+    lang.mkdir(exist_ok=True)
+    variants = [[first + place for place in PLACES] for first in _numbers(phones).values()]
+    sets = [[SILENCE], *variants]
+    _write(lang / "sets.int", sets)
+    _write(lang / "roots.int", (["shared split", *each] for each in sets))
+    _write(lang / "extra_questions.int", [[SILENCE], *zip(*variants, strict=True)])
+    _write(lang / "topo", _topology(itertools.chain(*variants), SILENCE))
+    _write_transducer(lang / "L.txt", _paths(lexicon, phones))
 
 
-def _mark_places(phones: Sequence[str]) -> tuple[str, ...]:
-    places = "S" if len(phones) == 1 else "B" + "I" * (len(phones) - 2) + "E"
-    return tuple(f"{phone}_{place}" for phone, place in zip(phones, places, strict=True))
+def write_loop(folder: Path, lexicon: Lexicon, phones: Sequence[str]) -> None:
+    """Write what a graph is built from, in which any word may follow any."""
+    _write_distinct(folder, lexicon, phones)
+    cost = math.log(len(lexicon) + 1)  # shared equally by the words and the end of the utterance
+    arcs = ([0, 0, word, word, cost] for word in range(1, len(lexicon) + 1))
+    _write(folder / "G.txt", [*arcs, [0, cost]])
 
 
-def _mark_homophones(lexicon: Sequence[Pronunciation]) -> list[Pronunciation]:
-    """End homophones in #1, #2... so that the graph can be determinised.
+def write_isolated(
+    folder: Path, lexicon: Lexicon, phones: Sequence[str], log_probabilities: Iterable[float]
+) -> None:
+    """Write what a graph of one word is built from."""
+    _write_distinct(folder, lexicon, phones)
+    arcs = ([0, 1, word, word, -each] for word, each in enumerate(log_probabilities, 1))
+    _write(folder / "G.txt", itertools.chain(arcs, [[1]]))
+
+
+def _numbers(phones: Sequence[str]) -> dict[str, int]:
+    """The number of each phone's first variant."""
+    return {phone: SILENCE + 1 + len(PLACES) * at for at, phone in enumerate(phones)}
+
+
+def _paths(lexicon: Lexicon, phones: Sequence[str]) -> Iterator[_Path]:
+    numbers = _numbers(phones)
+    for word, pronunciations in enumerate(lexicon.values(), 1):
+        for said in pronunciations:
+            places = [ALONE] if len(said) == 1 else [BEGINNING, *[INSIDE] * (len(said) - 2), END]
+            yield word, tuple([numbers[x] + place for x, place in zip(said, places, strict=True)])
+
+
+def _write_distinct(folder: Path, lexicon: Lexicon, phones: Sequence[str]) -> None:
+    """End homophones in marks of their own, so that the graph can be determinised.
 
     The place marks already keep one pronunciation from being the start of another.
     """
-    spellings = defaultdict(list)
-    for word, phones in lexicon:
-        spellings[phones].append(word)
-    return [
-        (word, (*phones, f"#{number}") if len(words) > 1 else phones)
-        for phones, words in spellings.items()
-        for number, word in enumerate(words, 1)
-    ]
+    folder.mkdir(exist_ok=True)
+    paths = list(_paths(lexicon, phones))
+    sharing = Counter(said for _, said in paths)
+    last_phone = SILENCE + len(PLACES) * len(phones)
+    marks = range(last_phone + 1, last_phone + 1 + max(sharing.values()))
+    unused = {said: iter(marks) for said, words in sharing.items() if words > 1}
+    _write(folder / "disambig.int", ([mark] for mark in marks))
+    _write_transducer(
+        folder / "L_disambig.txt",
+        ((word, (*said, next(unused[said])) if said in unused else said) for word, said in paths),
+    )
 
 
-def _lexicon_arcs(lexicon: Sequence[Pronunciation]) -> list[list[object]]:
-    """A transducer from phones to words, in OpenFst's text form."""
+def _write_transducer(path: Path, paths: Iterable[_Path]) -> None:
+    """From phones to words, in OpenFst's text form."""
     start, between, pause = range(3)
-    half = math.log(2)
-    arcs: list[list[object]] = [[start, to, EPSILON, EPSILON, half] for to in (between, pause)]
-    arcs.append([pause, between, SILENCE, EPSILON])
-    newest = pause
-    for word, phones in lexicon:
-        state, output = between, word
-        for phone in phones[:-1]:
-            newest += 1
-            arcs.append([state, newest, phone, output])
-            state, output = newest, EPSILON
-        arcs += [[state, to, phones[-1], output, half] for to in (between, pause)]
-    return [*arcs, [between]]
+    half, newest = f"{math.log(2):.7f}", pause
+    with path.open("w") as file:
+        file.writelines(f"{start} {to} {EPSILON} {EPSILON} {half}\n" for to in (between, pause))
+        file.write(f"{pause} {between} {SILENCE} {EPSILON}\n{between}\n")
+        for word, (*opening, last) in paths:
+            state, output = between, word
+            for phone in opening:
+                newest += 1
+                file.write(f"{state} {newest} {phone} {output}\n")
+                state, output = newest, EPSILON
+            file.writelines(f"{state} {to} {last} {output} {half}\n" for to in (between, pause))
 
 
 def _topology(speech: Iterable[int], silence: int) -> list[list[object]]:

@@ -13,22 +13,17 @@ PASSES = 40
 GROWING_PASSES = 30
 GAUSSIANS = 1000
 REALIGNED = {*range(1, 11), 12, 14, 16, 18, 20, 23, 26, 29, 32, 35, 38}
-MODEL = f"mono/{PASSES}.mdl"
-SEARCH = "--beam=13 --max-active=7000 --acoustic-scale=0.083333 --allow-partial=true"
+MODEL = "mono/final.mdl"
+ACOUSTIC_SCALE = "--acoustic-scale=0.083333"
+SEARCH = f"--beam=13 --max-active=7000 {ACOUSTIC_SCALE} --allow-partial=true"
+LATTICE_SEARCH = f"{SEARCH} --lattice-beam=6"
+WIDE_SEARCH = f"--beam=24 --max-active=7000 {ACOUSTIC_SCALE} --allow-partial=true --lattice-beam=10"
+ALIGN = "gmm-align-compiled --transition-scale=1 --acoustic-scale=0.1 --self-loop-scale=0.1"
+DELTAS = "add-deltas ark:- ark:-"
 
 
 def compile_lang() -> list[str]:
-    def build(name: str, inputs: str, order: str) -> str:
-        return (
-            f"fstcompile --isymbols=lang/{inputs}.txt --osymbols=lang/words.txt lang/{name}.txt"
-            f" | fstarcsort --sort_type={order} > lang/{name}.fst"
-        )
-
-    return [
-        build("L", "phones", "olabel"),
-        build("L_disambig", "phones", "olabel"),
-        build("G", "words", "ilabel"),
-    ]
+    return [_compile("lang/L", "olabel")]
 
 
 def extract_features(split: str) -> list[str]:
@@ -41,8 +36,8 @@ def extract_features(split: str) -> list[str]:
 
 
 def train() -> list[str]:
-    features = _features("train")
-    sample = _features("train", then=" subset-feats --n=10 ark:- ark:- |")
+    features = read_features("train", DELTAS)
+    sample = read_features("train", DELTAS, "subset-feats --n=10 ark:- ark:-")
     lines = [
         *extract_features("train"),
         "mkdir mono",
@@ -58,8 +53,7 @@ def train() -> list[str]:
         if number in REALIGNED:
             beam = 6 if number == 1 else 10
             lines.append(
-                "gmm-align-compiled --transition-scale=1 --acoustic-scale=0.1 --self-loop-scale=0.1"
-                f" --beam={beam} --retry-beam={4 * beam}"
+                f"{ALIGN} --beam={beam} --retry-beam={4 * beam}"
                 f" {model} ark:mono/graphs {features} ark:mono/alignments"
             )
         grown = min(max(number - 1, 0), GROWING_PASSES)
@@ -70,52 +64,69 @@ def train() -> list[str]:
             f"gmm-est {threshold} --power=0.25 --mix-up=$((first + growth * {grown}))"
             f" {model} mono/statistics mono/{number + 1}.mdl",
         ]
-    return lines
+    return [*lines, f"mv mono/{PASSES}.mdl {MODEL}"]
 
 
-def build_graph() -> list[str]:
+def build_graph(stage: str, graph: str) -> list[str]:
+    """From the text files in the folder `graph` to its HCLG.fst."""
+    model = f"{stage}/final.mdl"
+    width = 1 if stage == "mono" else 3
     return [
-        "fsttablecompose lang/L_disambig.fst lang/G.fst | fstdeterminizestar --use-log=true"
-        " | fstminimizeencoded | fstpushspecial | fstarcsort --sort_type=ilabel > mono/LG.fst",
-        "fstcomposecontext --context-size=1 --central-position=0"
-        " --read-disambig-syms=lang/disambig.int mono/contexts mono/LG.fst"
-        " | fstarcsort --sort_type=ilabel > mono/CLG.fst",
-        "make-h-transducer --transition-scale=1 --disambig-syms-out=mono/disambig.int"
-        f" mono/contexts mono/tree {MODEL} > mono/H.fst",
-        "fsttablecompose mono/H.fst mono/CLG.fst | fstdeterminizestar --use-log=true"
-        " | fstrmsymbols mono/disambig.int | fstrmepslocal | fstminimizeencoded"
-        f" | add-self-loops --self-loop-scale=0.1 --reorder=true {MODEL}"
-        " | fstconvert --fst_type=const > mono/HCLG.fst",
+        _compile(f"{graph}/L_disambig", "olabel"),
+        _compile(f"{graph}/G", "ilabel"),
+        f"fsttablecompose {graph}/L_disambig.fst {graph}/G.fst | fstdeterminizestar --use-log=true"
+        f" | fstminimizeencoded | fstpushspecial | fstarcsort --sort_type=ilabel > {graph}/LG.fst",
+        f"fstcomposecontext --context-size={width} --central-position={width // 2}"
+        f" --read-disambig-syms={graph}/disambig.int {graph}/contexts {graph}/LG.fst"
+        f" | fstarcsort --sort_type=ilabel > {graph}/CLG.fst",
+        f"make-h-transducer --transition-scale=1 --disambig-syms-out={graph}/H-disambig.int"
+        f" {graph}/contexts {stage}/tree {model} > {graph}/H.fst",
+        f"fsttablecompose {graph}/H.fst {graph}/CLG.fst | fstdeterminizestar --use-log=true"
+        f" | fstrmsymbols {graph}/H-disambig.int | fstrmepslocal | fstminimizeencoded"
+        f" | add-self-loops --self-loop-scale=0.1 --reorder=true {model}"
+        f" | fstconvert --fst_type=const > {graph}/HCLG.fst",
     ]
 
 
-def decode() -> list[str]:
+def decode(graph: str) -> list[str]:
     """From the test audio to word numbers on standard output."""
     return [
         *extract_features("test"),
-        f"gmm-decode-faster {SEARCH} {MODEL} mono/HCLG.fst {_features('test')} ark,t:-",
+        f"gmm-decode-faster {SEARCH} {MODEL} {graph}/HCLG.fst {read_features('test', DELTAS)}"
+        " ark,t:-",
     ]
 
 
-def make_lattices() -> list[str]:
+def make_lattices(graph: str, search: str = LATTICE_SEARCH) -> list[str]:
     return [
         *extract_features("test"),
-        f"gmm-latgen-faster {SEARCH} --lattice-beam=6"
-        f" {MODEL} mono/HCLG.fst {_features('test')} ark:mono/lattices",
+        f"gmm-latgen-faster {search} {MODEL} {graph}/HCLG.fst {read_features('test', DELTAS)}"
+        " ark:lattices",
     ]
 
 
-def best_paths(weight: int, penalty: float) -> list[str]:
+def best_paths(weight: int = 12, penalty: float = 0) -> list[str]:
     """From the lattices to word numbers on standard output."""
     return [
-        f"lattice-scale --inv-acoustic-scale={weight} ark:mono/lattices ark:-"
+        f"lattice-scale --inv-acoustic-scale={weight} ark:lattices ark:-"
         f" | lattice-add-penalty --word-ins-penalty={penalty} ark:- ark:-"
         " | lattice-best-path ark:- ark,t:-"
     ]
 
 
-def _features(split: str, then: str = "") -> str:
-    return (
-        f"'ark,s,cs:apply-cmvn --utt2spk=ark:{split}/utt2spk ark:{split}/cmvn.ark"
-        f" scp:{split}/feats.scp ark:- | add-deltas ark:- ark:- |{then}'"
-    )
+def best_lists(count: int) -> list[str]:
+    """The same for several distinct texts, whose ids end in -1, -2 and so on."""
+    return [
+        f"lattice-to-nbest {ACOUSTIC_SCALE} --n={count} ark:lattices ark:-"
+        " | nbest-to-linear ark:- ark:/dev/null ark,t:-"
+    ]
+
+
+def read_features(split: str, *filters: str, in_order: bool = True) -> str:
+    """A program's argument for the features. One that goes by speaker asks for any order."""
+    mean = f"apply-cmvn --utt2spk=ark:{split}/utt2spk ark:{split}/cmvn.ark scp:{split}/feats.scp"
+    return f"'ark{',s,cs' * in_order}:{' | '.join([f'{mean} ark:-', *filters])} |'"
+
+
+def _compile(name: str, order: str) -> str:
+    return f"fstcompile {name}.txt | fstarcsort --sort_type={order} > {name}.fst"
