@@ -9,6 +9,7 @@ import pytest
 
 from vymova.formats import mapped_arrays
 from vymova.language import learned
+from vymova.language.graphone_search import NETWORK_WEIGHT
 from vymova.language.learned import Guesser, learn_pronunciations
 from vymova.language.ngrams import START, step
 from vymova.language.rows import rows_of
@@ -77,16 +78,24 @@ def test_the_guess_is_the_best_of_all_sequences():
     model = learn(noisy)
     letters, sounds = model.graphones
 
-    def score(ngrams, sequence):
+    def rating(word, at, graphone):
+        codes = dict(enumerate(" ab".index(letter) for letter in word))
+        places = [*range(at - 6, at + 7), *range(len(word) - 1, len(word) - 4, -1)]
+        inputs = [*(codes.get(place, 0) for place in places), at, len(word) - at]
+        hidden = np.maximum(model.network.inputs[range(18), inputs].sum(axis=0), 0)
+        values = model.network.outputs[1:] @ np.append(1, hidden[1:])
+        return values[graphone] - np.logaddexp.reduce(values[letters == ord(word[at])])
+
+    def score(word, sequence):
         state, total = START, 0
-        for graphone in sequence:
-            state, weight = step(ngrams, state, graphone + 1)
-            total += weight
-        return total + ngrams.final[state]
+        for at in reversed(range(len(word))):
+            state, weight = step(model.ngrams, state, sequence[at] + 1)
+            total += weight + NETWORK_WEIGHT * rating(word, at, sequence[at])
+        return total + model.ngrams.final[state]
 
     for word, found in guesses(model, [*map("".join, itertools.product("ab", repeat=4))]).items():
         paths = itertools.product(*(np.flatnonzero(letters == ord(c)).tolist() for c in word))
-        best = max(paths, key=lambda p: score(model.forward, p) + score(model.backward, p[::-1]))
+        best = max(paths, key=lambda path: score(word, path))
         assert found == "".join(chr(phone) for graphone in best for phone in sounds.row(graphone))
 
 
@@ -104,7 +113,7 @@ def test_one_stress_in_each_word_is_learned():
 def test_a_sample_keeps_rare_letters(monkeypatch):
     monkeypatch.setattr(learned, "_MOST_ENTRIES", 100)
     model = learn({word: said(word) for word in [*words_of(1, 5000), "taжo", "mюta"]})
-    assert len(model.forward.words) < 5000
+    assert len(model.ngrams.words) < 5000
     assert guesses(model, ["moжa", "tю"]) == {"moжa": "moжa", "tю": "tю"}
 
 
@@ -123,7 +132,9 @@ def test_damaged_arrays_are_refused(guesser):
         if name != "stressed":
             faults += [
                 each[:-1],
-                np.append(each[:-1], each.dtype.type(-9 if each.dtype == np.int32 else np.nan)),
+                np.concatenate(
+                    (each[:-1], np.full_like(each[-1:], -9 if each.dtype == np.int32 else np.nan))
+                ),
             ]
         for fault in faults:
             with pytest.raises(ValueError, match="its"):

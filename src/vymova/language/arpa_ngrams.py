@@ -47,14 +47,14 @@ def read_ngrams(path: Path) -> tuple[list[str], Ngrams, int]:
     symbols[ordinary] = np.arange(1, len(ordinary) + 1)
     while (tree := _tree(path, sections, symbols, len(ordinary) + 1)) is None:
         pass
-    sections.clear()
     return list(itertools.compress(words, symbols > 0)), automaton_of(tree), order
 
 
 def _tree(path: Path, sections: list[Section], symbols: Ints, width: int) -> Tree | None:
-    """Nothing if a section lacked the prefixes of some longer n-grams, and now has them."""
+    """Uses up `sections`, or adds some n-grams' missing prefixes to them and gives nothing."""
+    order = len(sections)
     sizes = [1, width, *(len(section.weights) for section in sections[1:])]
-    nodes, inner = sum(sizes), sum(sizes[: max(len(sections), 2)])
+    nodes, inner = sum(sizes), sum(sizes[: max(order, 2)])
     tree = Tree(
         np.empty(inner + 1, np.int32),
         np.zeros(nodes, np.int32),
@@ -68,13 +68,17 @@ def _tree(path: Path, sections: list[Section], symbols: Ints, width: int) -> Tre
     tree.weights[places[symbols != _OPENS]] = sections[0].weights[symbols != _OPENS]
     if len(sections[0].backoffs):
         tree.backoffs[places[symbols != _CLOSES]] = sections[0].backoffs[symbols != _CLOSES]
-    for index, section in enumerate(sections[1:], 1):
+    for index in range(1, order):
+        section = sections[index]
         keys = np.empty(len(section.weights), np.int64)
         _find_keys(tree, section.words, symbols, width, keys)
         if (orphans := keys == _NO_PREFIX).any():
             prefixes = np.unique(section.words[orphans, :-1], axis=0)
             sections[index - 1] = _with_implied(sections[index - 1], prefixes)
             return None
+        if index == order - 1:  # memory peaks here
+            sections.clear()
+            section = section._replace(words=section.words[:0].copy())
         rows = np.argsort(keys)[np.count_nonzero(keys == _UNREACHABLE) :]
         repeated = _add_nodes(tree, section, keys, rows, width, start, stop)
         if repeated != NONE:
@@ -83,8 +87,8 @@ def _tree(path: Path, sections: list[Section], symbols: Ints, width: int) -> Tre
                 f"{path}, line {later}", f"it repeats line {earlier}", "Remove one of the two"
             )
         start, stop = stop, stop + len(rows)
-        del keys, rows, orphans  # before the next order's are made
-    inner = start if len(sections) > 1 else stop
+        del keys, rows
+    inner = start if order > 1 else stop
     first, labels, weights, backoffs = tree
     return Tree(first[: inner + 1], labels[:stop], weights[:stop], backoffs[:inner])
 

@@ -1,7 +1,8 @@
-"""The likeliest graphones for a spelling: a beam search from its end, then a second opinion."""
+"""The likeliest graphones for a spelling, by a beam search from its last letter."""
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,17 +10,19 @@ import numpy as np
 from vymova.arrays import NONE, Array, Doubles, Flags, Ints
 from vymova.jit import helper, kernel
 from vymova.language.graphones import LONGEST_WORD
-from vymova.language.ngrams import START, Ngrams, step
+from vymova.language.letter_network import Activity, LetterNetwork, Letters, rate
+from vymova.language.ngrams import START, Ngrams
 
 _PATHS = 40
-_BEAM = 12.0
+_BEAM = 14.0
+NETWORK_WEIGHT = 0.45
 
 
 class Judges(NamedTuple):
     """What scores a sequence of graphones. The arrays have a place for each, and for 0."""
 
-    backward: Ngrams
-    forward: Ngrams
+    ngrams: Ngrams
+    network: LetterNetwork
     sounded: Flags
     stresses: Ints
     stress_cost: float
@@ -33,14 +36,17 @@ class Beam(NamedTuple):
     states: Ints
     graphones: Ints
     parents: Ints
+    ratings: Doubles
+    """What the network adds to each graphone of the present letter."""
     tried: Array
-    """The latest path that each graphone was tried after."""
+    """The latest path that each graphone was tried after. Place 0 counts the paths."""
 
 
 def new_beam(graphones: int) -> Beam:
     shape = (LONGEST_WORD + 1, _PATHS)
     states, labels, parents = (np.empty(shape, np.int32) for _ in range(3))
-    return Beam(np.empty(shape), states, labels, parents, np.zeros(graphones + 1, np.int64))
+    ratings, tried = np.zeros(graphones + 1), np.zeros(graphones + 1, np.int64)
+    return Beam(np.empty(shape), states, labels, parents, ratings, tried)
 
 
 @helper
@@ -75,7 +81,8 @@ def _extend(
             graphone, target = ngrams.words[arc], ngrams.targets[arc]
             if beam.tried[graphone] != beam.tried[0]:
                 beam.tried[graphone] = beam.tried[0]
-                total = score + ngrams.weights[arc] + (ngrams.final[target] if last else 0.0)
+                total = score + ngrams.weights[arc] + beam.ratings[graphone]
+                total += ngrams.final[target] if last else 0.0
                 _offer(beam, depth, total, target, graphone, path)
             arc += 1
         score += ngrams.backoff_weights[state]
@@ -90,23 +97,21 @@ def _survives(beam: Beam, depth: int, path: int) -> bool:
 @helper
 def _rescored(judges: Judges, beam: Beam, length: int, path: int) -> float:
     score: float = beam.scores[length, path]
-    state, stresses, sounded = START, 0, False
+    stresses, sounded = 0, False
     for depth in range(length, 0, -1):
         graphone, path = beam.graphones[depth, path], beam.parents[depth, path]
-        state, weight = step(judges.forward, state, graphone)
-        score += weight
         stresses += judges.stresses[graphone]
         sounded |= judges.sounded[graphone]
-    score = (score + judges.forward.final[state]) / 2
     return score - judges.stress_cost * (stresses != 1) if sounded else -np.inf
 
 
 @kernel
-def search(judges: Judges, beam: Beam, first: Ints, low: Ints, high: Ints, chosen: Ints) -> None:
-    """Choose each letter's graphone, from its `low` up to its `high`. Words start at `first`.
+def search(judges: Judges, beam: Beam, activity: Activity, letters: Letters, chosen: Ints) -> None:
+    """Choose each letter's graphone.
 
     A word that is too long, has a letter with no graphones or would be silent is left alone.
     """
+    first, _, low, high = letters
     for word in range(len(first) - 1):
         start, length = first[word], first[word + 1] - first[word]
         if length > LONGEST_WORD:
@@ -117,9 +122,12 @@ def search(judges: Judges, beam: Beam, first: Ints, low: Ints, high: Ints, chose
         beam.scores[0, 0], beam.states[0, 0] = 0, START
         for depth in range(1, length + 1):
             at = start + length - depth
+            rate(judges.network, activity, letters, word, at)
+            for graphone in range(low[at], high[at]):
+                beam.ratings[graphone] = NETWORK_WEIGHT * math.log(activity.chances[graphone])
             for path in range(_PATHS):
                 if _survives(beam, depth - 1, path):
-                    _extend(judges.backward, beam, depth, path, low[at], high[at], at == start)
+                    _extend(judges.ngrams, beam, depth, path, low[at], high[at], at == start)
         best, best_score = NONE, -np.inf
         for path in range(_PATHS):
             if _survives(beam, length, path):

@@ -11,7 +11,14 @@ import numpy as np
 from vymova.arrays import Array, Flags, Floats, Ints, ints, members, owners
 from vymova.language.graphone_search import Judges, new_beam, search
 from vymova.language.graphones import Graphones, align, can_align
-from vymova.language.ngrams import Ngrams, checked, estimate
+from vymova.language.letter_network import (
+    LetterNetwork,
+    letters_of,
+    new_activity,
+    shapes_for,
+    train_network,
+)
+from vymova.language.ngrams import Ngrams, checked, estimate, typed
 from vymova.language.rows import Rows, symbol_type, taken
 from vymova.progress import track
 
@@ -30,8 +37,9 @@ class Guesser:
     """Says words that a dictionary lacks. Letters and phones have the numbers that it learned."""
 
     graphones: Graphones
-    backward: Ngrams
-    forward: Ngrams
+    ngrams: Ngrams
+    """Of graphones, from a word's end to its start."""
+    network: LetterNetwork
     stressed: Ints
     """The phones of which nearly every word has exactly one, if there are such."""
     stress_cost: Floats
@@ -44,8 +52,8 @@ class Guesser:
         """
         letters, sounds = self.graphones
         judges = Judges(
-            self.backward,
-            self.forward,
+            self.ngrams,
+            self.network,
             np.append(False, np.diff(sounds.first) > 0),
             ints(np.append(0, _counts_in(sounds, np.isin(sounds.symbols, self.stressed)))),
             float(self.stress_cost[0]),
@@ -55,9 +63,8 @@ class Guesser:
         for start in track(starts, "Guessing pronunciations", len(starts)):
             first = spellings.first[start : start + _WORDS_AT_ONCE + 1]
             part = slice(first[0], first[-1])
-            low = ints(1 + np.searchsorted(letters, spellings.symbols[part], "left"))
-            high = ints(1 + np.searchsorted(letters, spellings.symbols[part], "right"))
-            search(judges, beam, ints(first - first[0]), low, high, chosen[part])
+            some = letters_of(self.graphones, Rows(first - first[0], spellings.symbols[part]))
+            search(judges, beam, new_activity(self.network), some, chosen[part])
         said = ints(np.flatnonzero(_counts_in(spellings, chosen > 0)))
         places, offsets = members(spellings.first, said)
         narrow = sounds.symbols.astype(symbol_type(int(sounds.symbols.max(initial=0)) + 1))
@@ -71,19 +78,18 @@ class Guesser:
             "phones": self.graphones.sounds.symbols,
             "stressed": self.stressed,
             "stress_cost": self.stress_cost,
-            **{f"backward_{name}": each for name, each in self.backward._asdict().items()},
-            **{f"forward_{name}": each for name, each in self.forward._asdict().items()},
+            **self.ngrams._asdict(),
+            **self.network._asdict(),
         }
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], phone_count: int = 1 << 31) -> Guesser:
         """Raises ValueError unless the arrays are sound, and every phone is below `phone_count`."""
-        names = ("letters", "first_phone", "phones", "stressed", "stress_cost")
-        for name in names:
-            wanted = np.float32 if name == "stress_cost" else np.int32
-            if name not in arrays or arrays[name].dtype != wanted or arrays[name].ndim != 1:
-                raise ValueError(f"its array '{name}' is missing or of another type")
-        letters, first, phones, stressed, cost = (arrays[name] for name in names)
+        letters, first, phones, stressed = (
+            typed(arrays, name, np.int32)
+            for name in ("letters", "first_phone", "phones", "stressed")
+        )
+        cost = typed(arrays, "stress_cost", np.float32)
         if not (
             len(first) == len(letters) + 1
             and (first[0], first[-1]) == (0, len(phones))
@@ -94,11 +100,14 @@ class Guesser:
             and np.isfinite(cost[0])
         ):
             raise ValueError("its graphones are out of order or out of range")
-        backward, forward = (
-            checked({name.removeprefix(side): arrays[name] for name in arrays}, len(letters))
-            for side in ("backward_", "forward_")
+        graphones = Graphones(letters, Rows(first, phones))
+        network = LetterNetwork(
+            typed(arrays, "inputs", np.float32, 3), typed(arrays, "outputs", np.float32, 2)
         )
-        return cls(Graphones(letters, Rows(first, phones)), backward, forward, stressed, cost)
+        for weights, shape in zip(network, shapes_for(graphones), strict=True):
+            if weights.shape != shape or not np.isfinite(weights).all():
+                raise ValueError("its network has another shape, or weights that are not numbers")
+        return cls(graphones, checked(arrays, len(letters)), network, stressed, cost)
 
 
 def learn_pronunciations(spellings: Rows, phones: Rows) -> Guesser:
@@ -110,13 +119,11 @@ def learn_pronunciations(spellings: Rows, phones: Rows) -> Guesser:
         usable &= _sample(spellings, phones)
     spellings, phones = (taken(each, np.flatnonzero(usable)) for each in (spellings, phones))
     graphones, symbols = align(spellings, phones)
-    first = spellings.first
-    backward = estimate(
-        symbols[::-1], first[-1] - first[::-1], _ORDER, extra_discount=_EXTRA_DISCOUNT
-    )
-    forward = estimate(symbols, first, _ORDER, extra_discount=_EXTRA_DISCOUNT)
+    reversed_first = spellings.first[-1] - spellings.first[::-1]
+    ngrams = estimate(symbols[::-1], reversed_first, _ORDER, extra_discount=_EXTRA_DISCOUNT)
+    network = train_network(graphones, spellings, symbols)
     stressed, cost = _stress_rule(phones)
-    return Guesser(graphones, backward, forward, stressed, np.array([cost], np.float32))
+    return Guesser(graphones, ngrams, network, stressed, np.array([cost], np.float32))
 
 
 def _sample(spellings: Rows, phones: Rows) -> Flags:

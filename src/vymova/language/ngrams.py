@@ -77,13 +77,18 @@ def step(ngrams: Ngrams, state: int, symbol: int) -> tuple[int, float]:
     return np.int32(NONE), -np.inf  # type: ignore[return-value]
 
 
+def typed(arrays: Mapping[str, Array], name: str, kind: type, dimensions: int = 1) -> Array:
+    if name not in arrays or arrays[name].dtype != kind or arrays[name].ndim != dimensions:
+        raise ValueError(f"its array '{name}' is missing or of another type")
+    return arrays[name]
+
+
 def checked(arrays: Mapping[str, Array], count: int) -> Ngrams:
     """A stored model of `count` symbols. Raises ValueError unless kernels can trust it."""
-    for index, name in enumerate(Ngrams._fields):
-        wanted = np.float32 if index in (3, 4, 6) else np.int32
-        if name not in arrays or arrays[name].dtype != wanted or arrays[name].ndim != 1:
-            raise ValueError(f"its array '{name}' is missing or of another type")
-    ngrams = Ngrams(*(arrays[name] for name in Ngrams._fields))
+    ngrams = Ngrams._make(
+        typed(arrays, name, np.float32 if name.endswith(("weights", "final")) else np.int32)
+        for name in Ngrams._fields
+    )
     first, words, targets, weights, final, backoff_targets, backoff_weights = ngrams
     states = len(final)
     if not (
