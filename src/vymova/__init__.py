@@ -9,6 +9,13 @@ if TYPE_CHECKING:
     from vymova.corpus.utterance import Utterance as Utterance
     from vymova.errors import Problem as Problem
     from vymova.errors import VymovaError as VymovaError
+    from vymova.language.language_model import LanguageModel as LanguageModel
+    from vymova.language.language_model import build_lm as build_lm
+    from vymova.language.language_model import load_lm as load_lm
+    from vymova.language.lexicon_folder import BuiltLexicon as BuiltLexicon
+    from vymova.language.lexicon_folder import build_lexicon as build_lexicon
+    from vymova.language.lexicon_folder import open_lexicon as open_lexicon
+    from vymova.language.lexicon_sources import pronounce as pronounce
     from vymova.recognition.alignment_files import AlignmentReport as AlignmentReport
     from vymova.recognition.evaluation import Evaluation as Evaluation
     from vymova.recognition.evaluation import evaluate as evaluate
@@ -21,6 +28,8 @@ if TYPE_CHECKING:
     from vymova.results import Result as Result
     from vymova.results import StreamTimes as StreamTimes
     from vymova.results import Word as Word
+    from vymova.results import WordArc as WordArc
+    from vymova.results import WordLattice as WordLattice
     from vymova.synthesis.demonstration import DemoReport as DemoReport
     from vymova.synthesis.demonstration import demo as demo
     from vymova.training.checking import CorpusReport as CorpusReport
@@ -32,13 +41,16 @@ if TYPE_CHECKING:
 _MODULES = {
     "corpus.utterance": ["Utterance"],
     "errors": ["Problem", "VymovaError"],
+    "language.language_model": ["LanguageModel", "build_lm", "load_lm"],
+    "language.lexicon_folder": ["BuiltLexicon", "build_lexicon", "open_lexicon"],
+    "language.lexicon_sources": ["pronounce"],
     "recognition.alignment_files": ["AlignmentReport"],
     "recognition.evaluation": ["Evaluation", "evaluate"],
     "recognition.model": ["Model"],
     "recognition.readout": ["Readout"],
     "recognition.recognizer": ["Recognizer"],
     "recognition.storage": ["load"],
-    "results": ["Alternative", "Phone", "Result", "StreamTimes", "Word"],
+    "results": ["Alternative", "Phone", "Result", "StreamTimes", "Word", "WordArc", "WordLattice"],
     "synthesis.demonstration": ["DemoReport", "demo"],
     "training.checking": ["CorpusReport", "check"],
     "training.corpus_alignment": ["align"],

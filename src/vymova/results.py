@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from vymova.errors import VymovaError, suggest
 from vymova.formats.files import as_path, write_whole
@@ -50,6 +51,25 @@ class Alternative:
 
 
 @dataclass(frozen=True)
+class WordArc:
+    source: int
+    target: int
+    word: str | None
+    """`None` for a pause, or an arc that takes no time."""
+    score: float
+    """Its part of a path's score: the sound's and the language's together."""
+
+
+@dataclass(frozen=True)
+class WordLattice:
+    """Paths lead from the first node to the last, and arcs always lead to a later one."""
+
+    times: tuple[float, ...]
+    """Of each node."""
+    arcs: tuple[WordArc, ...]
+
+
+@dataclass(frozen=True)
 class Result:
     """The words of one recording. Times are seconds from the start of its file."""
 
@@ -62,9 +82,10 @@ class Result:
     """Distinct texts, best first, the winner included. Empty in an alignment."""
     start: float
     end: float
+    lattice: WordLattice | None = None
 
     def format(self, name: str) -> str:
-        """The result as `tsv`, `jsonl`, `ctm` or `textgrid`."""
+        """The result as `tsv`, `jsonl`, `ctm`, `textgrid` or, if it has a lattice, `slf`."""
         if name not in FORMATS:
             raise VymovaError(name, "there is no such format", suggest(name, FORMATS))
         return FORMATS[name](self)
@@ -87,9 +108,10 @@ def _tsv(result: Result) -> str:
 def _jsonl(result: Result) -> str:
     # With one stream, a phone's record has no place for them.
     record = asdict(
-        result, dict_factory=lambda fields: dict(e for e in fields if e != ("streams", ()))
+        replace(result, lattice=None),
+        dict_factory=lambda fields: dict(e for e in fields if e != ("streams", ())),
     )
-    del record["start"], record["end"]
+    del record["start"], record["end"], record["lattice"]
     return json.dumps(record, ensure_ascii=False) + "\n"
 
 
@@ -123,9 +145,27 @@ def _textgrid(result: Result) -> str:
     return format_textgrid(tiers, result.start, result.end)
 
 
+def _slf(result: Result) -> str:
+    if result.lattice is None:
+        raise VymovaError(result.id, "this result has no lattice", "Recognise with lattice=True")
+
+    def escaped(text: str) -> str:
+        return re.sub(r"""\\|\s|^['"]""", lambda found: "\\" + found[0], text)
+
+    times, arcs = result.lattice.times, result.lattice.arcs
+    lines = ["VERSION=1.0", f"UTTERANCE={escaped(result.id)}", f"N={len(times)} L={len(arcs)}"]
+    lines += (f"I={number} t={time:.3f}" for number, time in enumerate(times))
+    lines += (
+        f"J={number} S={arc.source} E={arc.target} W={escaped(arc.word or '!NULL')} a={arc.score}"
+        for number, arc in enumerate(arcs)
+    )
+    return "\n".join([*lines, ""])
+
+
 FORMATS: dict[str, Callable[[Result], str]] = {
     "tsv": _tsv,
     "jsonl": _jsonl,
     "ctm": _ctm,
     "textgrid": _textgrid,
+    "slf": _slf,
 }

@@ -107,3 +107,8 @@ def random_streams(rng, count, *, context=False):
             machines.append(Machine(((), *((next(free),) for _ in inner), ()), arcs))
         streams.append(first._replace(machines=machines))
     return streams
+
+
+def by_number(weights):
+    """The weights of the words from 1 on, as word loops take them."""
+    return np.array([-np.inf, *weights], np.float32)

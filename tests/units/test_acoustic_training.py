@@ -8,7 +8,7 @@ from vymova.acoustic.streams import Stream, score
 from vymova.arrays import ints, offsets_of
 from vymova.automata.automaton import NON_EMITTING, from_arcs
 from vymova.automata.unit_table import unit_table
-from vymova.language.inventory import Coded
+from vymova.language.pronunciations import Coded
 from vymova.parallel import workers
 from vymova.training.baum_welch import BaumWelch
 from vymova.training.shards import Example

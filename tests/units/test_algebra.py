@@ -30,11 +30,11 @@ from vymova.automata import (
 from vymova.automata.forward_backward import forward_backward
 from vymova.automata.unit_table import unit_table
 from vymova.automata.viterbi import viterbi
-from vymova.language.inventory import Coded, flatten
+from vymova.language.pronunciations import Coded, flatten
 from vymova.language.word_automaton import word_chain
 from vymova.search.beam import Pruning
 from vymova.search.decoder import Decoder
-from vymova.search.graph import join
+from vymova.search.graph import Costs, Graph, searchable
 from vymova.search.lexicon_tree import lexicon_tree
 
 FRACTIONS = Semiring(Fraction(0), Fraction(1), operator.add, operator.mul, "fractions")
@@ -289,13 +289,16 @@ def test_viterbi_gives_the_tropical_total_and_a_path_that_has_it(streams, lag):
 @each_stream_count
 @each_lag
 def test_the_beam_search_gives_the_tropical_total(streams, lag):
-    sentence = word_chain(1).weighted(1.0, 0.0, 10_000.0)  # one word, and no pause worth taking
-    tree = lexicon_tree(sentence, flatten([[Coded((1,), 0.0)]]), 1.0)
+    sentence, costs = (
+        word_chain(1),
+        Costs(1.0, 0.0, 10_000.0),
+    )  # one word, and no pause worth taking
+    tree = lexicon_tree(sentence, flatten([[Coded((1,), 0.0)]]))
     for whole, frames, arrays, scores in products_in_both_forms(TROPICAL, streams, lag):
         if not whole.end:
             continue  # the bound left no way out, which a unit must have
         table = unit_table([arrays], np.zeros((1, 2, 1, 4), np.int32))
-        decoder = Decoder(join(sentence, tree, table), Pruning(1000.0, 100_000, 1000.0))
+        decoder = Decoder(Graph(tree, costs, searchable(table)), Pruning(1000.0, 100_000, 1000.0))
         decoder.advance(scores)
         lattice = decoder.lattice()
         found = -math.inf if lattice is None else lattice.score

@@ -1,15 +1,17 @@
 """The beam search and its lattices against a list of every reading."""
 
+import itertools
 import math
 from collections import defaultdict
 
 import numpy as np
 import pytest
 from every_path import Language, Machine, Units, log_sum, readings
-from random_graphs import as_table, random_pronunciations, random_scores, random_units
+from random_graphs import as_table, by_number, random_pronunciations, random_scores, random_units
 
-from vymova.language.inventory import Coded, flatten
+from vymova.language.pronunciations import Coded, flatten
 from vymova.language.word_automaton import (
+    OtherWords,
     one_word,
     or_silence,
     word_automaton,
@@ -18,12 +20,13 @@ from vymova.language.word_automaton import (
 )
 from vymova.search.beam import Pruning
 from vymova.search.decoder import Decoder
-from vymova.search.graph import join
+from vymova.search.graph import Costs, Graph, searchable
 from vymova.search.lexicon_tree import lexicon_tree
 
 WIDE = Pruning(1000.0, 100_000, 1000.0)
 WORD_PENALTY, PAUSE_PENALTY, LANGUAGE_WEIGHT = 0.3, 0.8, 1.5
-KINDS = ["loop", "one word", "chain", "grammar", "grammar or silence"]
+COSTS = Costs(LANGUAGE_WEIGHT, WORD_PENALTY, PAUSE_PENALTY)
+KINDS = ["loop", "one word", "chain", "grammar", "grammar or silence", "n-gram"]
 
 
 def close(expected):
@@ -34,11 +37,21 @@ def sentences_of(kind, rng, count):
     """A word automaton, and its arcs and final weights as plain lists."""
     weights = np.log(rng.uniform(0.05, 1, count))
     if kind == "loop":
-        return word_loop(weights), [(0, w + 1, 0, weights[w]) for w in range(count)], {0: 0.0}
+        return (
+            word_loop(by_number(weights)),
+            [(0, w + 1, 0, weights[w]) for w in range(count)],
+            {0: 0.0},
+        )
     if kind == "one word":
-        return one_word(weights), [(0, w + 1, 1, weights[w]) for w in range(count)], {1: 0.0}
+        return (
+            one_word(by_number(weights)),
+            [(0, w + 1, 1, weights[w]) for w in range(count)],
+            {1: 0.0},
+        )
     if kind == "chain":
         return word_chain(count), [(w, w + 1, w + 1, 0.0) for w in range(count)], {count: 0.0}
+    if kind == "n-gram":
+        return backing_off(rng, weights)
     # Word 1 leaves the start by two arcs, and the others may lead anywhere, the start included.
     triples = {(0, 1, 1), (0, 1, 2)}
     triples |= {tuple(rng.integers([0, 1, 0], [3, count + 1, 3]).tolist()) for _ in range(5)}
@@ -52,18 +65,35 @@ def sentences_of(kind, rng, count):
     return or_silence(automaton), arcs, {0: 0.0, 2: final[1], 3: final[2]}
 
 
+def backing_off(rng, weights):
+    """State 2 backs off to 3, and 0 and 3 to 1, where every word may be said."""
+    arcs = [(0, 1, 2), (2, 1, 3), (2, len(weights), 2), (3, 2, 0), (1, 1, 3)]
+    arcs = [(*each, -rng.uniform(0, 2)) for each in arcs]
+    final, costs = np.sort(-rng.uniform(0, 2, 4))[[3, 0, 2, 1]], -rng.uniform(0, 1, 4)
+    automaton = word_automaton(*zip(*arcs, strict=True), final)._replace(
+        backoff_targets=np.array([1, -1, 3, 1], np.int32),
+        backoff_weights=costs.astype(np.float32),
+        others=OtherWords(1, 1, by_number([-np.inf, *weights[1:]])),
+    )
+    arcs += [(1, word, 1, weight) for word, weight in enumerate(weights[1:], 2)]
+    for state, shorter in ((3, 1), (0, 1), (2, 3)):
+        arcs += [(state, *arc[1:3], arc[3] + costs[state]) for arc in arcs if arc[0] == shorter]
+    return automaton, arcs, dict(enumerate(final))
+
+
 def build(kind, rng, units, words, streams=1):
     """The graph to search, and the same language for the enumerator."""
     automaton, arcs, final = sentences_of(kind, rng, len(words))
-    automaton = automaton.weighted(LANGUAGE_WEIGHT, WORD_PENALTY, PAUSE_PENALTY)
     said = flatten([Coded(*each) for each in word] for word in words)
-    graph = join(automaton, lexicon_tree(automaton, said, 2.0), as_table(units, streams))
+    graph = Graph(lexicon_tree(automaton, said), COSTS, searchable(as_table(units, streams)))
     states = {0, *(arc[2] for arc in arcs)}
     language = Language(
         [(*arc[:3], LANGUAGE_WEIGHT * arc[3] - WORD_PENALTY) for arc in arcs]
         + [(state, 0, state, -PAUSE_PENALTY) for state in states],
         {state: LANGUAGE_WEIGHT * weight for state, weight in final.items()},
-        dict(enumerate([[((0,), 0.0)], *([(s, 2.0 * w) for s, w in word] for word in words)])),
+        dict(
+            enumerate([[((0,), 0.0)], *([(s, COSTS.scale * w) for s, w in word] for word in words)])
+        ),
     )
     return graph, language
 
@@ -145,7 +175,27 @@ def test_each_of_twenty_homophones_is_among_the_sentences():
     assert dict(search(graph, scores).best_sentences(30)) == close(dict(expected))
 
 
-@pytest.mark.parametrize("kind", ["loop", "grammar"])
+def test_words_in_two_parts_and_in_large_ranges_are_all_found():
+    """With enough of them that branches are found by galloping, and promises by blocks."""
+    rng = np.random.default_rng(0)
+    units = random_units(rng, context=True, rigid=True)
+    sounds = [e for size in range(1, 6) for e in itertools.product((1, 2, 3), repeat=size)]
+    words = [[(sounds[at], 0.0)] for at in rng.permutation(len(sounds))]
+    graph, language = build("one word", np.random.default_rng(1), units, words)
+    coded = [[Coded(*each) for each in word] for word in words]
+    parts = flatten(coded[:40], flatten(coded[40:]).listed._replace(first_word=40))
+    automaton = sentences_of("one word", np.random.default_rng(1), len(words))[0]
+    for tree in (graph.tree, lexicon_tree(automaton, parts)):
+        scores = random_scores(rng, 7)
+        expected = best_by_sentence(readings(language, units, scores))
+        found = search(graph._replace(tree=tree), scores, room=1).best_sentences(10_000)
+        assert len(expected) > 50
+        assert found[0][1] == close(max(expected.values()))
+        assert all(value <= expected[sentence] + 1e-3 for sentence, value in found)
+        assert len(found) > len(expected) / 2
+
+
+@pytest.mark.parametrize("kind", ["loop", "grammar", "n-gram"])
 @pytest.mark.parametrize("pruning", [WIDE, Pruning(12.0, 10, 3.0)], ids=["wide", "narrow"])
 def test_neither_blocks_nor_room_change_the_result(kind, pruning):
     compared = 0

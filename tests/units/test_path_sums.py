@@ -18,7 +18,7 @@ from vymova.arrays import offsets_of
 from vymova.automata.forward_backward import forward_backward
 from vymova.automata.product import Drift, Product, transitions_of
 from vymova.automata.viterbi import viterbi
-from vymova.language.inventory import Coded
+from vymova.language.pronunciations import Coded
 from vymova.search.transcript import transcript_graph
 
 

@@ -11,7 +11,7 @@ import pytest
 from as_algebra import as_algebra
 from every_drift import answer, widths
 from every_path import Language, Machine
-from random_graphs import as_automaton, as_table, random_pronunciations, random_streams
+from random_graphs import as_automaton, as_table, by_number, random_pronunciations, random_streams
 
 from vymova.acoustic import topology
 from vymova.arrays import ints
@@ -20,10 +20,11 @@ from vymova.automata.forward_backward import forward_backward
 from vymova.automata.product import Drift, Product, transitions_of
 from vymova.automata.unit_table import unit_table
 from vymova.errors import VymovaError
-from vymova.language.inventory import Coded, flatten
+from vymova.language.pronunciations import Coded, flatten
 from vymova.language.word_automaton import word_loop
 from vymova.search import best_path as best_path_module
 from vymova.search.best_path import best_path
+from vymova.search.graph import Costs
 from vymova.search.pieces import sentence_pieces
 from vymova.search.stream_paths import ProductSearch
 from vymova.search.transcript import transcript_graph
@@ -155,7 +156,9 @@ def test_a_word_loop_gives_each_streams_own_times(count, lag, across):
 
         tables = [as_table(each) for each in streams]
         said = flatten([Coded(*each) for each in word] for word in words)
-        pieces = sentence_pieces(word_loop(weights), said, 1.0, tables[0])
+        pieces = sentence_pieces(
+            word_loop(by_number(weights)), said, Costs(1.0, 0.0, 0.0), tables[0]
+        )
         product = Product(tables, Drift(lag, across))
         check_sums(product.graph(pieces), tables, scores, expected)
         path = ProductSearch(product, pieces, transitions_of(tables)).best([scores].copy, WIDE)

@@ -9,14 +9,14 @@ import numpy as np
 import pytest
 from every_drift import answer, widths
 from every_path import Language
-from random_graphs import as_table, random_streams
+from random_graphs import as_table, by_number, random_streams
 from test_beam_search import case, search, sentences_of
 
 from vymova.acoustic.streams import Stream
 from vymova.automata import TROPICAL, WeightedAutomaton
 from vymova.automata.product import Drift
-from vymova.language.inventory import Coded, flatten
-from vymova.language.word_automaton import one_word, restricted, word_automaton
+from vymova.language.pronunciations import Coded, flatten
+from vymova.language.word_automaton import one_word, restricted, spelled_out, word_automaton
 from vymova.recognition import searches
 from vymova.recognition.model import Model
 from vymova.recognition.settings import SearchSettings
@@ -76,7 +76,7 @@ def test_streams_searched_one_by_one_give_the_scores_of_their_product(count, see
         expected[word + 1,] = total + LANGUAGE_WEIGHT * priors[word] - WORD_PENALTY
 
     one_by_one = searches.StreamByStream(
-        bare_model(streams, Drift(None)), one_word(priors), SAID, WIDE
+        bare_model(streams, Drift(None)), one_word(by_number(priors)), SAID, WIDE
     )
     found = one_by_one(lambda: np.split(scores, [4]), len(WORDS))
     assert dict(found.ranking) == close(expected)
@@ -105,7 +105,7 @@ def test_a_whole_grammar_and_a_lattice_give_the_best_sentences(seed, lag, monkey
     model = bare_model(streams, Drift(lag, across=True))
     for joints in (searches._MOST_JOINTS, -1):
         monkeypatch.setattr(searches, "_MOST_JOINTS", joints)
-        across = searches.AcrossUnits(model, grammar, SAID, WIDE)
+        across = searches.AcrossUnits(model, grammar, SAID, WIDE, 1.0)
         assert (across._whole is None) == (joints < 0)
         for nbest in (1, 3):
             found = across(lambda: [scores], nbest)
@@ -127,15 +127,13 @@ def through(onward, ends, node=0):
     return found
 
 
-def readings_of(automaton, most, state=0, paused=False):
-    """Each way to say up to `most` words, with its weight. A state may have one pause."""
+def readings_of(automaton, most, state=0):
+    """Each way to say up to `most` words, with its weight."""
     if automaton.final[state] > -math.inf:
-        yield (), automaton.final[state]
-    for arc in range(*automaton.first_arc[state : state + 2]):
-        word, target = int(automaton.words[arc]), automaton.targets[arc]
-        if most > 0 if word else not paused:
-            for rest, weight in readings_of(automaton, most - (word > 0), target, not word):
-                yield (word, *rest), round(weight + automaton.weights[arc], 9)
+        yield (), float(automaton.final[state])
+    for arc in range(*automaton.first_arc[state : state + 2]) if most else ():
+        for rest, weight in readings_of(automaton, most - 1, automaton.targets[arc]):
+            yield (int(automaton.words[arc]), *rest), weight + float(automaton.weights[arc])
 
 
 @pytest.mark.parametrize("kind", ["loop", "grammar", "grammar or silence"])
@@ -143,17 +141,17 @@ def test_a_restricted_automaton_has_the_common_sentences_once_each(kind):
     kept = dropped = 0
     for seed in range(12):
         rng = np.random.default_rng(seed)
-        automaton = sentences_of(kind, rng, 2)[0].weighted(1.5, 0.3, 0.8)
+        automaton = sentences_of(kind, rng, 2)[0]
         onward = {
             node: [(int(rng.integers(3)), to) for to in range(node + 1, 4) if rng.random() < 0.8]
             for node in range(3)
         }
         ends = {3, int(rng.integers(4))}
-        allowed, every = through(onward, ends), list(readings_of(automaton, 4))
-        expected = [each for each in every if tuple(filter(None, each[0])) in allowed]
+        allowed, every = through(onward, ends), list(readings_of(spelled_out(automaton), 4))
+        expected = [each for each in every if each[0] in allowed]
         assert sorted(readings_of(restricted(automaton, onward, ends), 4)) == sorted(expected), seed
         kept, dropped = kept + len(expected), dropped + len(every) - len(expected)
-    assert kept > 20 and dropped > 20
+    assert kept > 10 and dropped > 10
 
 
 @pytest.mark.parametrize("kind", ["loop", "grammar"])

@@ -1,13 +1,8 @@
-"""Results go to standard output, and messages to standard error.
-
-A command returns its exit status: 0 when all was done, 1 when some inputs failed, and 2 when
-nothing could be done.
-"""
+"""The commands for recordings and models. Each returns its exit status."""
 
 from __future__ import annotations
 
 import json
-import sys
 import time
 from dataclasses import asdict
 from pathlib import Path
@@ -16,18 +11,14 @@ from typing import Any
 import click
 
 import vymova
-from vymova.cli import next_steps, options, summaries
+from vymova.cli import language_commands, next_steps, options, summaries
+from vymova.cli.output import InOrderOfUse, say, status
 from vymova.errors import Problem, VymovaError, counted
 
 _CORPUS_HELP = "CORPUS is a manifest (.tsv or .csv), or a folder of recordings with transcripts."
 
 
-class _InOrderOfUse(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
-
-@click.group(cls=_InOrderOfUse, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=InOrderOfUse, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="vymova", message="%(prog)s %(version)s")
 def app() -> None:
     """Train a speech recogniser and aligner from your own recordings, in any language."""
@@ -41,9 +32,9 @@ def demo(folder: Path, jobs: int | None) -> int:
 
     DIR is a new folder or an earlier demo's. By default, vymova-demo.
     """
-    _say("Making synthetic speech and training on it.")
+    say("Making synthetic speech and training on it.")
     report = vymova.demo(folder, jobs=jobs)
-    _say(*report.problems)
+    say(*report.problems)
     print(summaries.demo(report), next_steps.after_demo(report), sep="\n\n", flush=True)
     return 0
 
@@ -52,6 +43,7 @@ def demo(folder: Path, jobs: int | None) -> int:
 @options.corpus
 @options.split
 @options.dictionary
+@options.language
 @options.recipe
 @options.tracks
 @options.jobs
@@ -59,7 +51,7 @@ def check(corpus: Path, **settings: Any) -> int:
     """Find a corpus's problems before training."""
     report = vymova.check(corpus, **settings)
     print(summaries.corpus(report), flush=True)
-    return _status(report.recordings, len(report.problems))
+    return status(report.recordings, len(report.problems))
 
 
 @app.command(epilog=_CORPUS_HELP)
@@ -73,6 +65,7 @@ def check(corpus: Path, **settings: Any) -> int:
 )
 @options.split
 @options.dictionary
+@options.language
 @options.recipe
 @options.tracks
 @options.jobs
@@ -88,7 +81,7 @@ def train(corpus: tuple[Path, ...], out: Path, **settings: Any) -> int:
     check_destination(as_path(out))
     model = vymova.train(corpus, **settings)
     model.save(out)
-    _say(summaries.training(model.training, out, time.monotonic() - started))
+    say(summaries.training(model.training, out, time.monotonic() - started))
     return 0
 
 
@@ -103,6 +96,9 @@ def train(corpus: tuple[Path, ...], out: Path, **settings: Any) -> int:
     type=click.Choice(["tsv", "jsonl", "ctm"], case_sensitive=False),
     help="By default, tsv.",
 )
+@click.option(
+    "--lattices", type=options.PATH, metavar="DIR", help="Write word lattices there, as SLF."
+)
 @options.jobs
 def recognize(
     model: Path,
@@ -110,6 +106,7 @@ def recognize(
     split: str | None,
     nbest: int | None,
     format: str | None,
+    lattices: Path | None,
     streams: dict[str, str] | None,
     jobs: int | None,
     **allowed: Any,
@@ -121,18 +118,24 @@ def recognize(
     format = format or ("jsonl" if nbest else "tsv")
     if nbest and format != "jsonl":
         raise VymovaError("--nbest", f"{format} has no place for a list", "Leave --format out")
+    from vymova.recognition.alignment_files import AlignmentFolder
+
+    folder = AlignmentFolder(lattices, "slf") if lattices else None
     recognizer = vymova.load(model).recognizer(**allowed)
     done = failed = 0
     for outcome in recognizer.recognize_all(
-        inputs, split=split, nbest=nbest or 1, streams=streams, jobs=jobs
+        inputs, split=split, nbest=nbest or 1, lattice=bool(lattices), streams=streams, jobs=jobs
     ):
         if isinstance(outcome, Problem):
-            _say(outcome)
+            say(outcome)
             failed += 1
         else:
             print(outcome.format(format), end="", flush=True)
             done += 1
-    return _status(done, failed)
+            problems = folder.write([outcome]).problems if folder else ()
+            say(*problems)
+            failed += len(problems)
+    return status(done, failed)
 
 
 @app.command(epilog=_CORPUS_HELP)
@@ -142,8 +145,9 @@ def recognize(
 )
 @options.split
 @click.option(
-    "--lexicon", type=options.PATH, metavar="FILE", help="Pronunciations to add to the model's."
+    "--lexicon", type=options.PATH, metavar="FILE|DIR", help="Pronunciations to add to the model's."
 )
+@options.language
 @click.option(
     "--format",
     type=click.Choice(["textgrid", "ctm", "jsonl"], case_sensitive=False),
@@ -163,9 +167,9 @@ def align(paths: tuple[Path, ...], out: Path, **settings: Any) -> int:
         raise click.UsageError(f"Give a model and one corpus, not {len(paths)} paths.")
     report = vymova.align(corpus, out, model=vymova.load(models[0]) if models else None, **settings)
     done, failed = len(report.written), len(report.problems)
-    _say(*report.problems)
-    _say(f"Wrote {counted(done, 'alignment')} in {out}{f'; {failed} failed' if failed else ''}.")
-    return _status(done, failed)
+    say(*report.problems)
+    say(f"Wrote {counted(done, 'alignment')} in {out}{f'; {failed} failed' if failed else ''}.")
+    return status(done, failed)
 
 
 @app.command(epilog=_CORPUS_HELP)
@@ -190,11 +194,11 @@ def evaluate(
     """
     recognizer = vymova.load(model).recognizer(**allowed)
     found = vymova.evaluate(recognizer, corpus, split=split, streams=streams, jobs=jobs)
-    _say(*found.problems)
+    say(*found.problems)
     if found.utterances:
         record = {"word_error_rate": found.word_error_rate, "errors": found.errors, **asdict(found)}
         print(_as_json(record) if as_json else summaries.evaluation(found), flush=True)
-    return _status(found.utterances, len(found.problems))
+    return status(found.utterances, len(found.problems))
 
 
 @app.command()
@@ -207,14 +211,9 @@ def info(model: Path, as_json: bool) -> int:
     return 0
 
 
-def _say(*messages: object) -> None:
-    for each in messages:
-        print(each, file=sys.stderr)
+for command in (language_commands.lexicon, language_commands.lm, language_commands.convert):
+    app.add_command(command)
 
 
 def _as_json(record: object) -> str:
     return json.dumps(record, ensure_ascii=False)
-
-
-def _status(done: int, failed: int) -> int:
-    return 2 if not done else 1 if failed else 0

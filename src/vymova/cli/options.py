@@ -29,14 +29,24 @@ recipe = click.option(
 dictionary = click.option(
     "--lexicon",
     type=PATH,
-    metavar="FILE",
-    help="A pronouncing dictionary. With none, the units are letters.",
+    metavar="FILE|DIR",
+    help="A dictionary, word list or built lexicon. With no phones given, the units are letters.",
+)
+language = click.option(
+    "--language", metavar="CODE|FILE", help="Pronounce by the rules of uk, ru or your own pack."
 )
 
 
 def recognizer(command: _Command) -> _Command:
     """The options that `Model.recognizer` takes, under the same names, and `streams`."""
     for option in (
+        click.option(
+            "--beam-factor",
+            type=float,
+            default=1.0,
+            metavar="X",
+            help="Above 1, search more widely and slowly.",
+        ),
         click.option(
             "--reject/--no-reject",
             default=True,
@@ -46,11 +56,12 @@ def recognizer(command: _Command) -> _Command:
         click.option(
             "--grammar", type=PATH, metavar="FILE.jsgf", help="Allow only this grammar's sentences."
         ),
+        click.option("--lm", type=PATH, metavar="FILE", help="An n-gram model, ours or ARPA."),
         click.option(
             "--lexicon",
             type=PATH,
-            metavar="FILE",
-            help="A dictionary or word list to replace the model's vocabulary.",
+            metavar="FILE|DIR",
+            help="A dictionary, word list or built lexicon to replace the model's vocabulary.",
         ),
     ):
         command = option(command)

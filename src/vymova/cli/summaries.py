@@ -89,6 +89,7 @@ def model(facts: Mapping[str, Any]) -> str:
             "Recipe": trained["recipe"],
             "Trained on": _amount(trained["recordings"], trained["seconds"], trained["speakers"]),
             "Sample rate": f"{facts['sample_rate']} Hz",
+            "Language": facts["language"] or "",
             "Vocabulary": counted(facts["words"], "word"),
             "Units": _units(facts["unit_kind"], facts["units"]),
             **streams,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,10 +11,9 @@ from vymova.corpus.folder import read_folder, read_recording
 from vymova.corpus.manifest import read_manifest
 from vymova.corpus.utterance import Corpus, Utterance
 from vymova.errors import Problem, VymovaError, suggest
-from vymova.formats.files import as_path
+from vymova.formats.files import PathLike, as_path
 from vymova.formats.suffixes import RECORDING_SUFFIXES
 
-PathLike: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = PathLike | Iterable[PathLike | Utterance]
 
 _MANIFEST_SUFFIXES = (".tsv", ".csv", ".tab", ".txt")

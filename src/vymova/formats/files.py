@@ -10,13 +10,16 @@ import hashlib
 import logging
 import lzma
 import os
+import re
 import uuid
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeAlias
 
 from vymova.errors import VymovaError
+
+PathLike: TypeAlias = str | os.PathLike[str]
 
 PARTIAL_SUFFIX = ".vymova-partial"
 # With more code pages to choose from, French and Italian are taken for Czech.
@@ -146,3 +149,12 @@ def check_folder_can_be_written(folder: Path) -> None:
         raise VymovaError(existing, "this is a file, not a folder", "Choose another place")
     if not os.access(existing, os.W_OK):
         raise VymovaError(existing, "this folder may not be written to", "Choose another place")
+
+
+def check_own_folder(folder: Path, is_ours: bool, parts: re.Pattern[str], kind: str) -> None:
+    """Refuse a folder that is neither new, nor empty, nor ours, nor left by a write cut short."""
+    check_folder_can_be_written(folder)
+    names = (each.name for each in folder.iterdir()) if folder.is_dir() and not is_ours else ()
+    if not all(is_clutter(name) or parts.fullmatch(name) for name in names):
+        cause = f"this folder has files and is not {kind}"
+        raise VymovaError(folder, cause, "Choose a new or empty folder")

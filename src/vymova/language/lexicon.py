@@ -2,91 +2,156 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import math
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from functools import cached_property
 
+import numpy as np
+
+from vymova.arrays import NONE
 from vymova.errors import VymovaError, listing
-from vymova.formats.dictionary import read_dictionary
-from vymova.language.spelling import bare, fold, letters
+from vymova.formats.files import PathLike
+from vymova.language.entries import BY_RULES, Entry, Pronunciation, UnitKind, stress_place, united
+from vymova.language.forms import Forms
+from vymova.language.pack import Language, find_language
+from vymova.language.spelling import bare, fold, letters, marked, without_stress
 
-UnitKind: TypeAlias = Literal["phones", "letters", "words"]
-
-PAUSE_NAME = "<pause>"
-_SILENT_PHONES = {"sil", "sp", "SIL", "pau"}
-_JOINTS = re.compile(r"[-_/]|(?<=')")
+JOINTS = re.compile(r"[-_/]|(?<=')")
+_HYPHENS = re.compile(r"[-_/]")  # where rules know apostrophes, those part nothing
 _MOST_COMBINATIONS = 16
+_MOST_REMEMBERED = 1 << 17
 
 
-class Pronunciation(NamedTuple):
-    units: tuple[str, ...]
-    probability: float = 1.0
-
-
-class Entry(NamedTuple):
-    spelling: str
-    pronunciations: tuple[Pronunciation, ...]
-    """Empty for a word that is heard as a pause, such as `<sil>`."""
-    heard: int = 0
-    """How often training had the word."""
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Lexicon:
-    """Entries by folded spelling. With letters or words as units, any word can be pronounced."""
+    """Listed words by their folded spellings, and ways to pronounce the others."""
 
     kind: UnitKind
     entries: dict[str, Entry] = field(default_factory=dict)
+    """Words from training or added by hand. They come before `forms`."""
+    forms: Forms | None = None
+    removed: frozenset[str] = frozenset()
+    """Words of `forms` that count as unlisted."""
+    language: Language | None = None
+    behind: Lexicon | None = None
+    """It pronounces the words that this one lacks, and adds none to the vocabulary."""
+
+    def listed(self, key: str) -> Entry | None:
+        if entry := self.entries.get(key):
+            return entry
+        if self.forms and key not in self.removed and (entry := self.forms.look_up(key)):
+            return entry
+        return self.behind.listed(key) if self.behind else None
 
     def look_up(self, token: str) -> Entry | None:
-        """The entry for a typed word, in the typed spelling: whole, or else from its parts."""
-        for spelling in (token, bare(token, "'."), bare(token, "'"), bare(token)):
-            if entry := self.entries.get(fold(spelling)):
-                return Entry(spelling, entry.pronunciations, entry.heard)
-        word = fold(spelling)
-        if self.kind == "phones":
-            found = self._from_parts(word)
-        else:
-            units = letters(word) if self.kind == "letters" else (word,)
-            found = (Pronunciation(units),) if units else ()
-        return Entry(spelling, found) if found else None
+        """The entry for a typed word, in the typed spelling: listed, or else made for it."""
+        known = self._looked_up
+        if token in known:
+            with contextlib.suppress(KeyError):  # another thread may have emptied it
+                return known[token]
+        if len(known) > _MOST_REMEMBERED:
+            known.clear()
+        known[token] = found = self.listed_or_joined(token) or self._by_spelling(bare(token))
+        return found
+
+    def listed_or_joined(self, token: str) -> Entry | None:
+        """A typed word's own entry, or else one from those of its parts."""
+        if (entry := self.listed_as_typed(token)) or self.kind != "phones":
+            return entry
+        said = self._as_stressed(word := bare(token), self._from_parts(fold(word)))
+        return Entry(word, said) if said else None
+
+    def layers(self) -> list[Lexicon]:
+        return [self, *(self.behind.layers() if self.behind else ())]
 
     def is_pause(self, token: str) -> bool:
         """Whether the dictionary says that a typed word, such as `<sil>`, is not spoken."""
-        entry = self.look_up(token)
+        entry = self.listed_as_typed(token)
         return entry is not None and not entry.pronunciations
 
     def entries_for(self, words: list[str], where: object) -> list[Entry]:
         """The entries of typed words that all need one, less those that are pauses."""
         found = [self.look_up(word) for word in words]
-        if unknown := {bare(w): w for w, each in zip(words, found, strict=True) if not each}:
-            fix = "Add it to the dictionary" if self.kind == "phones" else "Write it in letters"
-            raise VymovaError(where, f"no pronunciation for {listing(unknown)}", fix)
+        if unknown := [bare(word) for word, each in zip(words, found, strict=True) if not each]:
+            cause = f"no pronunciation for {listing(dict.fromkeys(unknown))}"
+            raise VymovaError(where, cause, self.how_to_add(unknown[0]))
         return [each for each in found if each and each.pronunciations]
+
+    def how_to_add(self, word: str) -> str:
+        if self.kind != "phones":
+            return "Write it in letters"
+        if any(char.isdigit() for char in word):
+            return "Write numbers out in words"
+        if self.language:
+            return (
+                f"Write it in the {self.language.name} alphabet, or give its phones in a dictionary"
+            )
+        return "Add it to the dictionary"
 
     def with_words(self, spellings: Iterable[str]) -> Lexicon:
         """A lexicon that has counted these words, and spells each as they mostly do."""
-        entries, respelled = dict(self.entries), set()
+        typed: dict[str, list[Entry]] = defaultdict(list)
         for spelling, count in Counter(spellings).most_common():
-            word = fold(spelling)
-            if word in respelled:
-                entries[word] = entries[word]._replace(heard=entries[word].heard + count)
-            elif entry := self.look_up(spelling):
-                entries[word] = entry._replace(heard=count)
-                respelled.add(word)
+            if entry := self.look_up(spelling):
+                typed[fold(spelling)].append(entry._replace(heard=count))
+        entries = dict(self.entries)
+        for key, found in typed.items():
+            known = self.listed(key)
+            stressed = [each for each in found if stress_place(each.spelling)]
+            groups = (
+                each.pronunciations for each in [*filter(None, [known]), *(stressed or found)]
+            )
+            spelling, heard = without_stress(found[0].spelling), sum(each.heard for each in found)
+            entries[key] = Entry(spelling, united(*groups), heard, found[0].guessed)
         return replace(self, entries=entries)
 
-    def _from_parts(self, word: str) -> tuple[Pronunciation, ...]:
-        parts = [
-            self.entries.get(part) or self.entries.get(bare(part))
-            for part in _JOINTS.split(word)
-            if part
-        ]
+    def hidden_forms(self) -> list[int]:
+        """The words of `forms` that were removed, or that `entries` replace."""
+        keys = [*self.entries, *self.removed]
+        return [e for e in self.forms.find(keys).tolist() if e != NONE] if self.forms else []
+
+    def __len__(self) -> int:
+        """How many words can be recognised."""
+        listed = sum(bool(each.pronunciations) for each in self.entries.values())
+        if not self.forms:
+            return listed
+        spoken = np.zeros(len(self.forms), bool)
+        spoken[self.forms.words], spoken[self.hidden_forms()] = True, False
+        return listed + int(np.count_nonzero(spoken))
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __iter__(self) -> Iterator[Entry]:
+        """The words that can be recognised."""
+        entries: Iterable[Entry] = self.entries.values()
+        if self.forms:
+            hidden = set(self.hidden_forms())
+            shown = (each for each in range(len(self.forms)) if each not in hidden)
+            entries = itertools.chain(entries, map(self.forms.entry, shown))
+        return (each for each in entries if each.pronunciations)
+
+    @cached_property
+    def teacher(self) -> Forms | None:
+        """The words from which the pronunciation of others can be learned."""
+        from vymova.language.lexicon_builder import forms_of
+
+        if self.kind != "phones" or self.language:
+            return None
+        if self.forms and (not self.behind or len(self.forms) > len(self.behind)):
+            return self.forms if len(self.forms.words) else None
+        if self.behind:
+            return self.behind.teacher
+        return forms_of(self.entries.values()) if len(self) else None
+
+    def _from_parts(self, key: str) -> tuple[Pronunciation, ...]:
+        names = [each for each in (_HYPHENS if self.language else JOINTS).split(key) if each]
+        parts = [self.listed(name) or self.listed(bare(name)) for name in names]
         options = [part.pronunciations for part in parts if part and part.pronunciations]
         if not options or len(options) < len(parts):
             return ()
@@ -94,28 +159,47 @@ class Lexicon:
             Pronunciation(
                 tuple(unit for each in chosen for unit in each.units),
                 math.prod(each.probability for each in chosen),
+                BY_RULES if all(each.stress == BY_RULES for each in chosen) else 0,
             )
             for chosen in itertools.islice(itertools.product(*options), _MOST_COMBINATIONS)
         )
 
+    @cached_property
+    def _looked_up(self) -> dict[str, Entry | None]:
+        return {}
 
-def read_lexicon(path: Path, speller: Lexicon) -> tuple[Lexicon, list[str]]:
-    """A pronouncing dictionary, or a word list that `speller` pronounces.
+    def listed_as_typed(self, token: str) -> Entry | None:
+        for spelling in dict.fromkeys((token, bare(token, "'."), bare(token, "'"), bare(token))):
+            if entry := self.listed(fold(spelling)):
+                said = self._as_stressed(spelling, entry.pronunciations)
+                return entry._replace(spelling=spelling, pronunciations=said)
+        return None
 
-    Also gives the listed words that `speller` could not pronounce.
-    """
-    read = read_dictionary(path)
-    if read.phones is None or read.probabilities is None:
-        found = {word: speller.look_up(word) for word in read.words}
-        listed = {fold(each.spelling): each._replace(heard=0) for each in found.values() if each}
-        return Lexicon(speller.kind, listed), [word for word in found if not found[word]]
+    def _by_spelling(self, word: str) -> Entry | None:
+        from vymova.language.sayings import by_spelling
 
-    entries: dict[str, Entry] = {}
-    for typed, phones, probability in zip(read.words, read.phones, read.probabilities, strict=True):
-        word = fold(typed)
-        spelling, known, _ = entries.get(word) or Entry(typed, ())
-        units = tuple(phone for phone in phones.split() if phone not in _SILENT_PHONES)
-        if units and all(units != each.units for each in known):
-            known += (Pronunciation(units, float(probability)),)
-        entries[word] = Entry(spelling, known)
-    return Lexicon("phones", entries), []
+        if self.kind == "words":
+            return Entry(word, (Pronunciation((fold(word),)),)) if word else None
+        if self.kind == "letters":
+            return Entry(word, (Pronunciation(units),)) if (units := letters(fold(word))) else None
+        found = by_spelling(self, [marked(word)]).pronunciations()
+        return Entry(word, found, guessed=not self.language) if found else None
+
+    def _as_stressed(
+        self, typed: str, found: tuple[Pronunciation, ...]
+    ) -> tuple[Pronunciation, ...]:
+        """Those that a stress mark selects. Rules follow the mark, but overrule no dictionary."""
+        if not found or not (place := stress_place(typed)):
+            return found
+        ruled = self.language.pronounce(marked(typed)) if self.language else ()
+        chosen = tuple(each for each in found if each.stress == place or each.units in ruled)
+        if not chosen and all(each.stress == BY_RULES for each in found):
+            chosen = tuple(Pronunciation(each, 1.0, BY_RULES) for each in ruled)
+        return chosen or found
+
+
+def speller(language: PathLike | None) -> Lexicon:
+    """What pronounces words where there is no dictionary."""
+    if language is None:
+        return Lexicon("letters")
+    return Lexicon("phones", language=find_language(language))

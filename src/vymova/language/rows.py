@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vymova.arrays import NONE, Array, Ints, ints, offsets_of
+from vymova.arrays import NONE, Array, Flags, Ints, ints, offsets_of
 from vymova.jit import helper, kernel, sized, unsigned
 
 
@@ -38,6 +38,16 @@ def rows_of(sequences: Sequence[Sequence[int]]) -> Rows:
     return Rows(offsets_of([len(each) for each in sequences]), narrow)
 
 
+def as_lines(words: Sequence[str]) -> str:
+    return "\n".join(words) + "\n" if words else ""
+
+
+def parted(symbols: Array, is_end: Flags) -> Rows:
+    """The rows of `symbols`, in which a mark follows each."""
+    ends = np.flatnonzero(is_end)
+    return Rows(ints(np.append(0, ends - np.arange(len(ends)))), symbols[~is_end])
+
+
 def rows_of_lines(lines: str, alphabet: str | None = None) -> tuple[Rows, str]:
     """Each line, which must end in a newline, as its characters' places in the alphabet.
 
@@ -51,9 +61,7 @@ def rows_of_lines(lines: str, alphabet: str | None = None) -> tuple[Rows, str]:
     places = np.full(len(used), len(alphabet), symbol_type(len(alphabet) + 1))
     for place, char in enumerate(alphabet):
         places[ord(char) : ord(char) + 1] = place
-    inside = points != ord("\n")
-    ends = np.flatnonzero(~inside)
-    return Rows(ints(np.append(0, ends - np.arange(len(ends)))), places[points][inside]), alphabet
+    return parted(places[points], points == ord("\n")), alphabet
 
 
 def joined(parts: Sequence[Rows]) -> Rows:
@@ -90,6 +98,13 @@ def repeats(rows: Rows) -> Array:
     """Whether each of some sorted rows equals the one before it."""
     sizes = np.diff(rows.first)
     same: Array = (shared_starts(rows) == sizes) & (np.diff(sizes, prepend=NONE) == 0)
+    return same
+
+
+def equal(rows: Rows, others: Rows) -> Flags:
+    """Row by row."""
+    same = np.empty(rows.size, bool)
+    sized(_match, rows.size)(rows, others, same)
     return same
 
 
@@ -160,3 +175,9 @@ def _find(rows: Rows, wanted: Rows, found: Ints) -> None:
             before = _compare(rows, middle, wanted, index) < 0
             low, high = (middle + 1, high) if before else (low, middle)
         found[index] = low if low < count and _compare(rows, low, wanted, index) == 0 else NONE
+
+
+@kernel
+def _match(rows: Rows, others: Rows, same: Flags) -> None:
+    for number in range(len(same)):
+        same[number] = _compare(rows, number, others, number) == 0

@@ -11,23 +11,24 @@ import numpy as np
 
 from vymova.arrays import Flags, Floats
 from vymova.automata.product import Drift, Product
-from vymova.corpus.reading import PathLike, Source, read_corpus
+from vymova.corpus.reading import Source, read_corpus
 from vymova.corpus.utterance import Utterance
 from vymova.errors import Problem, VymovaError, counted
 from vymova.features.audio import Sound
 from vymova.features.front_end import Features
 from vymova.features.spectrum import FRAME_RATE, Spectrum
-from vymova.language.inventory import Coded, flatten
+from vymova.formats.files import PathLike
+from vymova.language.lexicon_sources import with_additions
+from vymova.language.pronunciations import Coded, flatten
 from vymova.language.spelling import tokens
 from vymova.language.word_automaton import word_chain
-from vymova.recognition import vocabulary
 from vymova.recognition.decoding import (
     decode,
     product_search,
     pruning_for,
     search_graph,
+    search_units,
     timed_word,
-    weighted_words,
 )
 from vymova.recognition.hearing import Listener, Scores
 from vymova.recognition.inputs import through_corpus
@@ -35,8 +36,10 @@ from vymova.recognition.scoring import evidence, repeatable_blocks
 from vymova.recognition.settings import SearchSettings
 from vymova.recognition.stream_times import with_streams
 from vymova.recognition.track_sources import Streams
+from vymova.recognition.vocabulary import Speaker
 from vymova.results import Result
 from vymova.search.lattice import Lattice, Span
+from vymova.search.lexicon_tree import lexicon_tree
 from vymova.search.stream_paths import StreamPath
 
 if TYPE_CHECKING:
@@ -64,15 +67,16 @@ class Aligner:
         face_model: PathLike | None,
     ) -> None:
         self._model = model
-        self._lexicon = vocabulary.with_additions(model, lexicon)
+        self._speaker = Speaker(model, with_additions(model.lexicon, lexicon))
         self._listener = Listener(model, streams, face_model)
-        self._in_step = model.product if len(model.streams) == 1 else Product(model.units, Drift())
+        in_step = model.product if len(model.streams) == 1 else Product(model.units, Drift())
+        self._in_step = search_units(in_step, _SETTINGS)
 
     def align(
         self, utterance: Utterance, sound: Sound, text: str, given: Scores | None = None
     ) -> Result:
         model = self._model
-        said = vocabulary.pronounce(model, self._lexicon, tokens(text), sound.name)
+        said = self._speaker.pronounce(tokens(text), sound.name)
         features = self._listener.hear(utterance, sound, given)
         check_speech(sound.name, features, len(said))
         ceilings: dict[int, float] = {}
@@ -91,7 +95,9 @@ class Aligner:
         if len(model.streams) > 1 and len(features.values) <= _MOST_FRAMES_AT_ONCE:
             path = self._drifting(coded, blocks)
         else:
-            graph = search_graph(self._in_step, _SETTINGS, word_chain(len(said)), flatten(coded))
+            graph = search_graph(
+                self._in_step, _SETTINGS, lexicon_tree(word_chain(len(said)), flatten(coded))
+            )
             path = decode(graph, pruning_for(graph, _BEAM), blocks)
             if path and len(model.streams) > 1:
                 path = self._part_by_part(coded, features, path)
@@ -116,7 +122,7 @@ class Aligner:
     def _drifting(
         self, words: Sequence[Sequence[Coded]], blocks: Callable[[], Iterable[Floats]]
     ) -> StreamPath | None:
-        chain = weighted_words(word_chain(len(words)), _SETTINGS)
+        chain = word_chain(len(words))
         search = product_search(self._model.aligning_product, _SETTINGS, chain, flatten(words))
         return search.best(blocks, _BEAM)
 

@@ -1,4 +1,4 @@
-"""A corpus's alignments as files in a folder."""
+"""A corpus's alignments or lattices as files in a folder."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from vymova.errors import Problem, VymovaError, suggest
+from vymova.errors import Problem
 from vymova.formats.guarded_folder import GuardedFolder
 from vymova.results import Result, encoded
 
-SUFFIXES = {"textgrid": ".TextGrid", "ctm": ".ctm", "jsonl": ".jsonl"}
+SUFFIXES = {"textgrid": ".TextGrid", "ctm": ".ctm", "jsonl": ".jsonl", "slf": ".slf"}
 _LEDGER = ".vymova-written"
 
 
@@ -22,14 +22,12 @@ class AlignmentReport:
 
 class AlignmentFolder:
     def __init__(self, folder: Path, format: str) -> None:
-        if format not in SUFFIXES:
-            raise VymovaError(format, "there is no such format", suggest(format, SUFFIXES))
         self._files = GuardedFolder(folder, _LEDGER)
         self._folder, self._format = folder, format
+        self._ids: dict[str, str] = {}
 
     def write(self, outcomes: Iterable[Result | Problem]) -> AlignmentReport:
-        ids: dict[str, str] = {}
-        problems = []
+        ids, written, problems = self._ids, [], []
         for outcome in outcomes:
             if isinstance(outcome, Problem):
                 problems.append(outcome)
@@ -40,7 +38,8 @@ class AlignmentFolder:
                 problems.append(problem)
             else:
                 ids[name] = outcome.id
-        return AlignmentReport(tuple(self._folder / name for name in ids), tuple(problems))
+                written.append(self._folder / name)
+        return AlignmentReport(tuple(written), tuple(problems))
 
     def _file_name(self, name: str) -> str:
         """Inside the folder, whatever the id."""

@@ -8,40 +8,42 @@ import numpy as np
 
 from vymova.arrays import Doubles, Floats
 from vymova.automata.product import Product, transitions_of
-from vymova.automata.unit_table import PAUSE
 from vymova.features.audio import Sound
 from vymova.features.spectrum import FRAME_RATE
-from vymova.language.inventory import Pronunciations
+from vymova.language.pronunciations import Pronunciations
 from vymova.language.word_automaton import WordAutomaton
 from vymova.recognition.settings import SearchSettings
 from vymova.results import Phone, Word
 from vymova.search.beam import WIDENINGS, Pruning
 from vymova.search.decoder import Decoder
-from vymova.search.graph import Graph, join
+from vymova.search.graph import Costs, Graph, Units, searchable
 from vymova.search.lattice import Lattice, Span
-from vymova.search.lexicon_tree import lexicon_tree
+from vymova.search.lexicon_tree import LexiconTree
 from vymova.search.pieces import sentence_pieces
 from vymova.search.stream_paths import ProductSearch
 
 _MOST_INSTANCES = 2000
+_STATES_SAMPLED = 100
 
 
-def weighted_words(words: WordAutomaton, settings: SearchSettings) -> WordAutomaton:
-    return words.weighted(settings.language_weight, settings.word_penalty, settings.pause_penalty)
+def _costs(settings: SearchSettings) -> Costs:
+    return Costs(
+        *map(float, (settings.language_weight, settings.word_penalty, settings.pause_penalty))
+    )
 
 
-def search_graph(
-    product: Product, settings: SearchSettings, words: WordAutomaton, said: Pronunciations
-) -> Graph:
-    words = weighted_words(words, settings)
-    tree = lexicon_tree(words, said, settings.language_weight)
-    return join(words, tree, product.table(_transitions(product, settings)))
+def search_units(product: Product, settings: SearchSettings) -> Units:
+    return searchable(product.table(_transitions(product, settings)))
+
+
+def search_graph(units: Units, settings: SearchSettings, tree: LexiconTree) -> Graph:
+    return Graph(tree, _costs(settings), units)
 
 
 def product_search(
-    product: Product, settings: SearchSettings, weighted: WordAutomaton, said: Pronunciations
+    product: Product, settings: SearchSettings, words: WordAutomaton, said: Pronunciations
 ) -> ProductSearch:
-    pieces = sentence_pieces(weighted, said, settings.language_weight, product.tables[0])
+    pieces = sentence_pieces(words, said, _costs(settings), product.tables[0])
     return ProductSearch(product, pieces, _transitions(product, settings))
 
 
@@ -51,9 +53,11 @@ def _transitions(product: Product, settings: SearchSettings) -> Doubles:
 
 
 def pruning_for(graph: Graph, beam: float, lattice_beam: float = 0.0) -> Pruning:
-    """A path pays for a word as it starts it, and must not be dropped for that alone."""
-    weights = np.sort(graph.words.weights[graph.words.words != PAUSE])
-    return Pruning(beam + max(0.0, -weights[len(weights) // 2]), _MOST_INSTANCES, lattice_beam)
+    """A path pays for its best word as it starts one, and must not be dropped for that alone."""
+    bounds = np.unique(graph.tree.first_choice[: _STATES_SAMPLED + 1])
+    best = np.sort(np.maximum.reduceat(graph.tree.weights[: bounds[-1]], bounds[:-1]))
+    usual = graph.costs.word_penalty - graph.costs.scale * float(best[len(best) // 2])
+    return Pruning(beam + max(0.0, usual), _MOST_INSTANCES, lattice_beam)
 
 
 def decode(
@@ -64,10 +68,10 @@ def decode(
     `None` if no sentence fits at all.
     """
     for factor in WIDENINGS:
-        beam = factor * pruning.beam
+        wider = pruning.widened(factor)
         # Rivals are dear to keep in a very wide beam, so only a list of sentences has them.
-        kept = pruning.lattice_beam if sentences == 1 else beam
-        decoder = Decoder(graph, Pruning(beam, factor * pruning.most_instances, kept))
+        kept = pruning.lattice_beam if sentences == 1 else wider.beam
+        decoder = Decoder(graph, wider._replace(lattice_beam=kept))
         for scores in blocks():
             decoder.advance(scores)
         lattice = decoder.lattice()

@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vymova.arrays import Floats
-from vymova.corpus.reading import PathLike
 from vymova.corpus.utterance import Utterance
 from vymova.errors import VymovaError
 from vymova.features import lips
@@ -21,6 +20,7 @@ from vymova.features.audio import Sound
 from vymova.features.front_end import Features
 from vymova.features.spectrum import FRAME_RATE, Spectrum, spectrum
 from vymova.features.tracks import Track, numbers
+from vymova.formats.files import PathLike
 from vymova.recognition.stream_names import check_names
 from vymova.recognition.track_sources import LIPS, Streams, TrackSources
 

@@ -14,11 +14,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vymova.arrays import Array
-from vymova.corpus.reading import PathLike
 from vymova.corpus.utterance import Corpus, Utterance
 from vymova.errors import Problem, VymovaError
 from vymova.features.audio import Sound, read_sound, sound_from_array
-from vymova.formats.files import as_path
+from vymova.formats.files import PathLike, as_path
 from vymova.parallel import Executor, in_chunks, workers
 from vymova.progress import track
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -13,13 +13,12 @@ from vymova.acoustic.streams import Stream
 from vymova.arrays import Ints, offsets_of
 from vymova.automata.product import Drift, Product
 from vymova.automata.unit_table import PAUSE, UnitTable
-from vymova.corpus.reading import PathLike, Source
+from vymova.corpus.reading import Source
 from vymova.errors import Problem, VymovaError, suggest
 from vymova.features.front_ends import FrontEnds
 from vymova.features.spectrum import FRAME_RATE, band_centres
 from vymova.features.track_front_end import TrackFrontEnd
-from vymova.formats.files import as_path
-from vymova.language.inventory import Inventory
+from vymova.formats.files import PathLike, as_path
 from vymova.language.lexicon import Lexicon
 from vymova.recognition import overrides
 from vymova.recognition.aligner import Aligner
@@ -30,6 +29,9 @@ from vymova.recognition.recognizer import Recognizer
 from vymova.recognition.settings import Reliability, SearchSettings, TrainingSummary
 from vymova.recognition.track_sources import Streams
 from vymova.results import Result
+
+if TYPE_CHECKING:
+    from vymova.language.language_model import LanguageModel
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,10 +50,6 @@ class Model:
     reliability: Reliability | None = None
     aligning_lag: int | None = None
     """A wider bound for alignments, which must measure lags that recognition need not follow."""
-
-    @cached_property
-    def inventory(self) -> Inventory:
-        return Inventory(self.unit_names, stand_ins=self.lexicon.kind != "words")
 
     @cached_property
     def product(self) -> Product:
@@ -113,24 +111,29 @@ class Model:
         self,
         *,
         lexicon: PathLike | None = None,
+        lm: LanguageModel | PathLike | None = None,
         grammar: PathLike | None = None,
         isolated: bool = False,
         reject: bool = True,
+        beam_factor: float = 1.0,
         weights: Mapping[str, float] | None = None,
         lag: overrides.Lag | None = None,
         face_model: PathLike | None = None,
     ) -> Recognizer:
-        """A recogniser for any sequence of words, for one word, or for a JSGF grammar.
+        """A recogniser for any sequence of words, under `lm` or a JSGF `grammar`, or for one word.
 
-        `lexicon`, a dictionary or a word list, replaces the vocabulary. With `reject`, a
-        recording that is best heard as one long pause gives no words, whatever the grammar asks.
+        `lexicon`, a dictionary, a word list or a built lexicon, replaces the vocabulary. With
+        `reject`, a recording that is best heard as one long pause gives no words, whatever the
+        grammar asks. A `beam_factor` above 1 searches more widely and slowly.
         """
         return Recognizer(
             self.adjusted(weights=weights, lag=lag),
             lexicon=lexicon,
+            lm=lm,
             grammar=grammar,
             isolated=isolated,
             reject=reject,
+            beam_factor=beam_factor,
             face_model=face_model,
         )
 
@@ -192,7 +195,8 @@ class Model:
             "sample_rate": self.front_ends.sound.rate,
             "unit_kind": self.lexicon.kind,
             "units": list(self.unit_names[1:]),
-            "words": sum(1 for each in self.lexicon.entries.values() if each.pronunciations),
+            "words": len(self.lexicon),
+            "language": self.lexicon.language.name if self.lexicon.language else None,
             "streams": [self._stream_info(index) for index in range(len(self.streams))],
             "lag": overrides.NO_BOUND if self.drift.lag is None else self.drift.lag,
             "aligning_lag": self.aligning_lag,

@@ -5,23 +5,28 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from vymova.corpus.reading import PathLike, Source, read_corpus
+from vymova.corpus.reading import Source, read_corpus
 from vymova.corpus.utterance import Utterance
 from vymova.errors import Problem, VymovaError
 from vymova.features.audio import Sound
-from vymova.formats.files import as_path
+from vymova.formats.files import PathLike, as_path
+from vymova.language.lexicon_sources import given_lexicon, with_additions
 from vymova.language.word_automaton import or_silence
-from vymova.recognition import vocabulary
 from vymova.recognition.decoding import timed_word
 from vymova.recognition.hearing import Listener, Scores
 from vymova.recognition.inputs import Audio, open_audio, through_corpus
 from vymova.recognition.scoring import repeatable_blocks
 from vymova.recognition.searches import AcrossUnits, StreamByStream, WithinUnits
 from vymova.recognition.track_sources import Streams
-from vymova.results import Alternative, Result
+from vymova.recognition.vocabulary import Speaker
+from vymova.recognition.word_lattices import word_lattice
+from vymova.results import Alternative, Result, WordArc, WordLattice
 
 if TYPE_CHECKING:
+    from vymova.language.language_model import LanguageModel
     from vymova.recognition.model import Model
+
+_NARROWEST, _WIDEST = 0.1, 100
 
 
 class Recognizer:
@@ -32,28 +37,37 @@ class Recognizer:
         model: Model,
         *,
         lexicon: PathLike | None,
+        lm: LanguageModel | PathLike | None,
         grammar: PathLike | None,
         isolated: bool,
         reject: bool,
+        beam_factor: float,
         face_model: PathLike | None,
     ) -> None:
-        if grammar is not None and isolated:
-            raise VymovaError(grammar, "a grammar and 'isolated' exclude each other", "Give one")
+        given = {"--lm": lm is not None, "--grammar": grammar is not None, "--isolated": isolated}
+        if len(both := [name for name in given if given[name]]) > 1:
+            raise VymovaError(" and ".join(both), "these exclude each other", "Give one")
+        if not _NARROWEST <= beam_factor <= _WIDEST:
+            fix = f"Give a number from {_NARROWEST} to {_WIDEST}"
+            raise VymovaError(f"beam_factor={beam_factor}", "it is out of range", fix)
         if grammar is not None:
-            known = vocabulary.with_additions(model, lexicon)
-            words = vocabulary.grammar_vocabulary(model, known, as_path(grammar))
+            speaker = Speaker(model, with_additions(model.lexicon, lexicon))
+            words = speaker.grammar_vocabulary(as_path(grammar))
         else:
-            known = model.lexicon if lexicon is None else vocabulary.given_lexicon(model, lexicon)
-            words = vocabulary.free_vocabulary(model, known, lexicon or "the model", isolated)
+            where = "the model's vocabulary" if lexicon is None else as_path(lexicon)
+            speaker = Speaker(model, given_lexicon(lexicon, model.lexicon), where)
+            words = (
+                speaker.free_vocabulary(isolated) if lm is None else speaker.ngram_vocabulary(lm)
+            )
         automaton = or_silence(words.automaton) if reject else words.automaton
         self.model = model
-        self._spellings = words.spellings
+        self._spelling = words.spelling
         self._face_model = face_model
         # The beam was tuned in a loop, where a path that lost its way can take another word.
         beam = model.search.beam * (1 if grammar is None and not isolated else 2)
         free = isolated and model.drift.lag is None and len(model.streams) > 1
         search = StreamByStream if free else AcrossUnits if model.product.across else WithinUnits
-        self._search = search(model, automaton, words.pronunciations, beam)
+        self._search = search(model, automaton, words.pronunciations, beam, beam_factor)
 
     def recognize(
         self,
@@ -61,17 +75,19 @@ class Recognizer:
         sample_rate: int | None = None,
         *,
         nbest: int = 1,
+        lattice: bool = False,
         streams: Streams | None = None,
         scores: Scores | None = None,
     ) -> Result:
         """The words in a file, or in samples (or samples × channels) at `sample_rate`.
 
-        The result lists up to `nbest` distinct texts as its alternatives. `streams` gives tracks
-        by name. `scores` gives frames × states of log scores, which replace a stream's own.
+        The result lists up to `nbest` distinct texts as its alternatives, and with `lattice` has
+        the graph of its words' rivals. `streams` gives tracks by name. `scores` gives frames ×
+        states of log scores, which replace a stream's own.
         """
         _check_nbest(nbest)
         listener = Listener(self.model, streams, self._face_model)
-        return self._recognize(listener, *open_audio(audio, sample_rate), nbest, scores)
+        return self._recognize(listener, *open_audio(audio, sample_rate), nbest, lattice, scores)
 
     def recognize_all(
         self,
@@ -79,6 +95,7 @@ class Recognizer:
         *,
         split: str | None = None,
         nbest: int = 1,
+        lattice: bool = False,
         streams: Streams | None = None,
         jobs: int | None = None,
     ) -> Iterator[Result | Problem]:
@@ -88,7 +105,7 @@ class Recognizer:
         listener = Listener(self.model, streams, self._face_model)
         listener.sources.check_for(corpus.utterances)
         return through_corpus(
-            lambda each, sound: self._recognize(listener, each, sound, nbest),
+            lambda each, sound: self._recognize(listener, each, sound, nbest, lattice),
             corpus,
             jobs,
             "Recognising",
@@ -100,12 +117,15 @@ class Recognizer:
         utterance: Utterance,
         sound: Sound,
         nbest: int,
+        lattice: bool,
         given: Scores | None = None,
     ) -> Result:
         model, name = self.model, utterance.id
         features = listener.hear(utterance, sound, given)
+        span = sound.start, sound.end
         if features.blank.all():
-            return Result(name, "", 0.0, (), (Alternative("", 0.0),), sound.start, sound.end)
+            empty = WordLattice(span, (WordArc(0, 1, None, 0.0),)) if lattice else None
+            return Result(name, "", 0.0, (), (Alternative("", 0.0),), *span, empty)
         found = self._search(repeatable_blocks(model, features), nbest)
         if found is None:
             raise VymovaError(
@@ -115,15 +135,16 @@ class Recognizer:
             )
         confidences = [round(each, 4) for each in found.confidences]
         words = tuple(
-            timed_word(self._spellings[span.label], span, confidence, model.unit_names, sound)
-            for span, confidence in zip(found.words, confidences, strict=True)
+            timed_word(self._spelling(each.label), each, confidence, model.unit_names, sound)
+            for each, confidence in zip(found.words, confidences, strict=True)
         )
         scores: dict[str, float] = {}
         for labels, value in found.ranking:
-            scores.setdefault(" ".join(self._spellings[label] for label in labels), value)
+            scores.setdefault(" ".join(map(self._spelling, labels)), value)
         alternatives = tuple(Alternative(each, round(scores[each], 3)) for each in scores)[:nbest]
         least = min(confidences, default=0.0)
-        return Result(name, next(iter(scores)), least, words, alternatives, sound.start, sound.end)
+        graph = word_lattice(found.lattice, self._spelling, sound) if lattice else None
+        return Result(name, next(iter(scores)), least, words, alternatives, *span, graph)
 
 
 def _check_nbest(nbest: int) -> None:

@@ -10,19 +10,25 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vymova.arrays import Floats
+from vymova.arrays import NONE, Floats
 from vymova.automata.product import Drift, Product
-from vymova.language.inventory import Pronunciations
-from vymova.language.word_automaton import WordAutomaton, each_to_its_own_end, restricted
+from vymova.language.pronunciations import Pronunciations
+from vymova.language.word_automaton import (
+    WordAutomaton,
+    each_to_its_own_end,
+    restricted,
+    spelled_out,
+)
 from vymova.recognition.decoding import (
     decode,
     product_search,
     pruning_for,
     search_graph,
-    weighted_words,
+    search_units,
 )
 from vymova.search.beam import WIDENINGS
 from vymova.search.lattice import Lattice, Span
+from vymova.search.lexicon_tree import lexicon_tree
 from vymova.search.stream_paths import ProductSearch
 
 if TYPE_CHECKING:
@@ -43,16 +49,20 @@ class Found:
     confidences: list[float]
     ranking: list[tuple[Sentence, float]]
     """The sentence of `words` and its score, then any rivals."""
+    lattice: Lattice
+    """Of the first search."""
 
 
 class WithinUnits:
     """One beam search, over units that are products."""
 
     def __init__(
-        self, model: Model, words: WordAutomaton, said: Pronunciations, beam: float
+        self, model: Model, words: WordAutomaton, said: Pronunciations, beam: float, width: float
     ) -> None:
-        self._graph = search_graph(model.product, model.search, words, said)
-        self.pruning = pruning_for(self._graph, beam, _LATTICE_BEAM)
+        self._graph = search_graph(
+            search_units(model.product, model.search), model.search, lexicon_tree(words, said)
+        )
+        self.pruning = pruning_for(self._graph, beam, _LATTICE_BEAM).widened(width)
 
     def lattice(self, blocks: Blocks, nbest: int) -> Lattice | None:
         return decode(self._graph, self.pruning, blocks, nbest)
@@ -69,18 +79,17 @@ class AcrossUnits:
     """
 
     def __init__(
-        self, model: Model, words: WordAutomaton, said: Pronunciations, beam: float
+        self, model: Model, words: WordAutomaton, said: Pronunciations, beam: float, width: float
     ) -> None:
         self._model, self._said = model, said
-        self._words = weighted_words(words, model.search)
-        joints = np.diff(words.first_arc)[words.targets].sum()
-        small = joints <= _MOST_JOINTS
+        self._words = words
+        small = _is_small(words)
         self._whole = (
             product_search(model.product, model.search, self._words, said) if small else None
         )
         # With the whole grammar searched later, the first search gives only rivals.
         first = replace(model, drift=Drift()) if small else model
-        self._first = WithinUnits(first, words, said, beam)
+        self._first = WithinUnits(first, words, said, beam, width)
 
     def __call__(self, blocks: Blocks, nbest: int) -> Found | None:
         if (lattice := self._first.lattice(blocks, nbest)) is None:
@@ -105,7 +114,7 @@ class AcrossUnits:
             pair = [each for each in ranking if each[0] in (ranking[0][0], first.ranking[0][0])]
             least = _winners_share(pair) * min(first.confidences, default=1.0)
             confidences = [max(each, least) for each in confidences]
-        return Found(words, confidences, ranking)
+        return Found(words, confidences, ranking, lattice)
 
     def _search(
         self, onward: Mapping[int, Sequence[tuple[int, int]]], ends: Set[int]
@@ -122,14 +131,15 @@ class StreamByStream:
     """
 
     def __init__(
-        self, model: Model, words: WordAutomaton, said: Pronunciations, beam: float
+        self, model: Model, words: WordAutomaton, said: Pronunciations, beam: float, width: float
     ) -> None:
-        share, words = 1 / len(model.units), each_to_its_own_end(words)
+        share = model.search.scaled(1 / len(model.units))
+        tree = lexicon_tree(each_to_its_own_end(words), said)
         self._graphs = [
-            search_graph(Product([each], Drift()), model.search.scaled(share), words, said)
+            search_graph(search_units(Product([each], Drift()), share), share, tree)
             for each in model.units
         ]
-        self._pruning = pruning_for(self._graphs[0], beam)
+        self._pruning = pruning_for(self._graphs[0], beam).widened(width)
         self._columns = list(itertools.starmap(slice, itertools.pairwise(model.first_column)))
 
     def __call__(self, blocks: Blocks, nbest: int) -> Found | None:
@@ -147,25 +157,33 @@ class StreamByStream:
         if not totals:
             return None
         ranking = sorted(totals.items(), key=lambda each: -each[1])
-        words = first[ranking[0][0]].best_words()
-        return Found(words, [_winners_share(ranking)] * len(words), ranking[:nbest])
+        words = (lattice := first[ranking[0][0]]).best_words()
+        return Found(words, [_winners_share(ranking)] * len(words), ranking[:nbest], lattice)
 
     def _ends(self, stream: int, blocks: Blocks, factor: int) -> dict[Sentence, Lattice]:
-        beam, most, _ = self._pruning
         lattice = decode(
             self._graphs[stream],
-            self._pruning._replace(beam=factor * beam, most_instances=factor * most),
+            self._pruning.widened(factor),
             lambda: (np.ascontiguousarray(each[:, self._columns[stream]]) for each in blocks()),
         )
         ends = sorted(lattice.by_end() if lattice else [], key=lambda each: each.score)
         return {_labels(each.best_words()): each for each in ends}
 
 
+def _is_small(words: WordAutomaton) -> bool:
+    if words.backoff_targets.max() != NONE or len(words.others.weights) > _MOST_JOINTS:
+        return False
+    listed = spelled_out(words)
+    return bool(
+        (np.diff(listed.first_arc) + 1)[listed.targets].sum() + len(listed.words) <= _MOST_JOINTS
+    )
+
+
 def _found(lattice: Lattice, nbest: int) -> Found:
     words = lattice.best_words()
     rivals = lattice.best_sentences(nbest) if nbest > 1 else []
     ranking = [(_labels(words), lattice.score), *rivals]
-    return Found(words, lattice.confidences(words, _POSTERIOR_SCALE), ranking)
+    return Found(words, lattice.confidences(words, _POSTERIOR_SCALE), ranking, lattice)
 
 
 def _winners_share(ranking: list[tuple[Sentence, float]]) -> float:

@@ -1,6 +1,6 @@
-"""A model as a folder: `model.json`, which names an arrays file and a lexicon file.
+"""A model as a folder: `model.json`, which names an arrays file and the lexicon's files.
 
-Those two carry their checksums in their names and are written first. Replacing `model.json` is
+Those carry their checksums in their names and are written first. Replacing `model.json` is
 then the one step that switches from an old model to the new one.
 """
 
@@ -22,7 +22,6 @@ from vymova.arrays import Array
 from vymova.automata.automaton import Automaton
 from vymova.automata.product import Drift
 from vymova.automata.unit_table import UnitTable
-from vymova.corpus.reading import PathLike
 from vymova.errors import VymovaError
 from vymova.features.bands import BandFrontEnd
 from vymova.features.front_end import FrontEnd
@@ -30,22 +29,24 @@ from vymova.features.front_ends import FrontEnds
 from vymova.features.track_front_end import TrackFrontEnd
 from vymova.formats.files import (
     PARTIAL_SUFFIX,
+    PathLike,
     as_path,
-    check_folder_can_be_written,
+    check_own_folder,
     checksum,
-    is_clutter,
     write_whole,
 )
+from vymova.formats.mapped_arrays import DAMAGE
 from vymova.language.lexicon import Lexicon
+from vymova.language.stored_lexicon import FORMS_FILE, Record, restore, store
 from vymova.recognition.model import Model
 from vymova.recognition.settings import Reliability, SearchSettings, TrainingSummary
 from vymova.recognition.soundness import find_flaw
 
 FORMAT = "vymova-model"
-VERSION = 2
+VERSION = 3
 _HEADER = "model.json"
-_PART = re.compile(r"(arrays|lexicon)-[0-9a-f]{16}\.(safetensors|json)")
-_DAMAGE = (OSError, ValueError, LookupError, msgspec.DecodeError, safetensors.SafetensorError)
+_PART = re.compile(rf"(arrays|lexicon)-[0-9a-f]{{16}}\.(safetensors|json)|{FORMS_FILE.pattern}")
+_DAMAGE = (*DAMAGE, safetensors.SafetensorError)
 _MIXTURE_ARRAYS = ("first_gaussian", "weights", "means", "variances")
 _SOUND_ARRAYS = ("means", "covariances")
 _TRACK_ARRAYS = ("columns", "means", "deviations", "projection")
@@ -87,13 +88,7 @@ class _Header(_Identity):
 
 def check_destination(folder: Path) -> None:
     """Refuse any folder that is neither new, nor empty, nor a model."""
-    check_folder_can_be_written(folder)
-    if folder.is_dir() and _version(folder) is None:
-        names = (each.name for each in folder.iterdir())
-        if not all(is_clutter(name) or _PART.fullmatch(name) for name in names):
-            raise VymovaError(
-                folder, "this folder has files and is not a model", "Choose a new or empty folder"
-            )
+    check_own_folder(folder, _version(folder) is not None, _PART, "a model")
 
 
 def save(model: Model, folder: Path) -> None:
@@ -101,11 +96,12 @@ def save(model: Model, folder: Path) -> None:
     if flaw := find_flaw(model):
         raise VymovaError(folder, f"the model is not sound ({flaw})", "Train it again")
     arrays = safetensors.numpy.save({k: np.ascontiguousarray(v) for k, v in _arrays(model).items()})
+    lexicon = store(model.lexicon, folder)
     header = _Header(
         FORMAT,
         VERSION,
         _write_part(folder, "arrays", "safetensors", arrays),
-        _write_part(folder, "lexicon", "json", msgspec.json.encode(model.lexicon)),
+        _write_part(folder, "lexicon", "json", msgspec.json.encode(lexicon)),
         model.front_ends.sound.rate,
         model.unit_names,
         [_StreamHeader(each.name, each.weight, bool(each.network)) for each in model.streams],
@@ -120,7 +116,7 @@ def save(model: Model, folder: Path) -> None:
     write_whole(folder / _HEADER, msgspec.json.format(msgspec.json.encode(header)) + b"\n")
     for path in folder.iterdir():
         ours = _PART.fullmatch(path.name) or path.name.endswith(PARTIAL_SUFFIX)
-        if ours and path.name not in (header.arrays, header.lexicon):
+        if ours and path.name not in (header.arrays, header.lexicon, lexicon.forms):
             path.unlink(missing_ok=True)
 
 
@@ -141,8 +137,8 @@ def load(folder: PathLike) -> Model:
         arrays = safetensors.numpy.load(_read_part(folder, header.arrays))
         if version == 1:  # it had one stream, and kept the units beside it
             arrays = {re.sub(r"^units", "stream0.units", key): each for key, each in arrays.items()}
-        lexicon = msgspec.json.decode(_read_part(folder, header.lexicon), type=Lexicon)
-        model = _model(header, arrays, lexicon)
+        record = msgspec.json.decode(_read_part(folder, header.lexicon), type=Record)
+        model = _model(header, arrays, restore(record, folder))
         if flaw := find_flaw(model):
             raise ValueError(flaw)
     except _DAMAGE as error:

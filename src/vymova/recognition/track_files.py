@@ -11,10 +11,9 @@ from pathlib import Path
 
 from numpy.typing import ArrayLike
 
-from vymova.corpus.reading import PathLike
 from vymova.corpus.utterance import Utterance
 from vymova.errors import VymovaError, counted, listing
-from vymova.formats.files import as_path
+from vymova.formats.files import PathLike, as_path
 from vymova.formats.npz import ArrayFile
 
 

@@ -11,7 +11,6 @@ from typing import TypeAlias
 
 from numpy.typing import ArrayLike
 
-from vymova.corpus.reading import PathLike
 from vymova.corpus.utterance import Utterance
 from vymova.errors import VymovaError
 from vymova.features.audio import Sound
@@ -19,7 +18,7 @@ from vymova.features.face_model import face_model_path
 from vymova.features.lips import lips_from_video
 from vymova.features.tracks import Track, track_beside
 from vymova.features.video import picture_of
-from vymova.formats.files import as_path
+from vymova.formats.files import PathLike, as_path
 from vymova.recognition.track_files import TrackFile
 
 Streams: TypeAlias = Mapping[str, PathLike | Mapping[str, ArrayLike] | ArrayLike]

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import logging
-import math
+import os
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -12,142 +13,176 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vymova.arrays import Doubles
-from vymova.corpus.reading import PathLike
-from vymova.errors import VymovaError, counted, listing
+from vymova.arrays import NONE, ints
+from vymova.errors import VymovaError, listing
 from vymova.formats.files import as_path
-from vymova.language.inventory import Coded, Pronunciations, flatten
-from vymova.language.lexicon import Entry, Lexicon, read_lexicon
+from vymova.language.entries import Entry
+from vymova.language.forms import Forms
+from vymova.language.inventory import Inventory
+from vymova.language.lexicon import Lexicon
+from vymova.language.pronunciations import Coded, Pronunciations, Variants, flatten
 from vymova.language.spelling import fold
 from vymova.language.word_automaton import WordAutomaton, one_word, word_loop
+from vymova.language.word_weights import with_language_model, word_weights
 
 if TYPE_CHECKING:
+    from vymova.language.language_model import LanguageModel
     from vymova.recognition.model import Model
 
 _log = logging.getLogger(__name__)
-_LEAST_NOVELTY = 0.1
+_NOTABLE_SHARE = 0.1
+_EXAMPLES = 3
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    spellings: list[str]
-    """By word number. Number 0 is the pause."""
+    spelling: Callable[[int], str]
+    """By word number."""
     pronunciations: Pronunciations
     automaton: WordAutomaton
 
 
-def free_vocabulary(model: Model, lexicon: Lexicon, where: object, isolated: bool) -> Vocabulary:
-    """Every word of `lexicon` that the model can say."""
-    # Of homophones the first wins, so the commoner in training comes first.
-    entries = sorted(lexicon.entries.values(), key=lambda each: -each.heard)
-    coded = [(each, model.inventory.code(each)) for each in entries if each.pronunciations]
-    usable = [(entry, said) for entry, said in coded if said]
-    if lost := [entry for entry, said in coded if not said]:
-        units = sorted({unit for each in lost for unit in model.inventory.missing(each)})
+class Speaker:
+    """Says a lexicon's words in a model's units."""
+
+    def __init__(self, model: Model, lexicon: Lexicon, where: object = "the model") -> None:
+        self._model, self._lexicon, self._where = model, lexicon, where
+        alike = lexicon.kind == model.lexicon.kind != "words"
+        self._inventory = Inventory(model.unit_names, lexicon if alike else None)
+        self._noted: set[str] = set()
+
+    def pronounce(self, words: list[str], where: object) -> list[tuple[str, tuple[Coded, ...]]]:
+        """The spelling and the pronunciations of each typed word that is not just a pause."""
+        said = []
+        for entry in self._lexicon.entries_for(words, where):
+            if not (coded := self._inventory.code(entry)):
+                raise VymovaError(where, self._never_heard(entry), self._how_to_say(entry))
+            if (key := fold(entry.spelling)) not in self._noted:
+                self._noted.add(key)
+                self._note(entry, where)
+            said.append((entry.spelling, coded))
+        return said
+
+    def free_vocabulary(self, isolated: bool) -> Vocabulary:
+        weights = word_weights(self._lexicon)
+        return self._whole(one_word(weights) if isolated else word_loop(weights))
+
+    def ngram_vocabulary(self, given: LanguageModel | str | os.PathLike[str]) -> Vocabulary:
+        from vymova.language.language_model import LanguageModel, load_lm
+
+        where = "the language model" if isinstance(given, LanguageModel) else given
+        ngrams = given if isinstance(given, LanguageModel) else load_lm(as_path(given))
+        automaton, missing = with_language_model(self._lexicon, ngrams)
+        fix = "Give a --lexicon that has them; 'vymova lexicon build --text' makes one"
+        if not (automaton.words != NONE).any():
+            raise VymovaError(where, f"none of its words is in {self._where}", fix)
+        if missing > _NOTABLE_SHARE:
+            _log.warning(f"{where}: {missing:.0%} of its words are not in {self._where}. {fix}.")
+        return self._whole(automaton)
+
+    def grammar_vocabulary(self, path: Path) -> Vocabulary:
+        from vymova.language.grammar import read_grammar
+
+        grammar = read_grammar(path)
+        said = [self.pronounce([each.text], f"{path}, line {each.line}") for each in grammar.words]
+        for word, found in zip(grammar.words, said, strict=True):
+            if not found:
+                where = f"{path}, line {word.line}"
+                raise VymovaError(where, f"'{word.text}' is a pause, not a word", "Remove it")
+        spellings = ["", *(found[0][0] for found in said)]
+        return Vocabulary(spellings.__getitem__, flatten(e[0][1] for e in said), grammar.automaton)
+
+    def _whole(self, automaton: WordAutomaton) -> Vocabulary:
+        """Every word of the lexicon that the model can say."""
+        forms, entries = self._lexicon.forms, list(self._lexicon.entries.values())
+        coded = [self._inventory.code(each) for each in entries]
+        first = 1 + len(entries)
+        if forms:
+            units = ints([self._inventory.number(each) or NONE for each in forms.phones])
+            said = flatten(coded, Variants(forms.said, units, forms.words, first, forms.weights))
+        else:
+            said = flatten(coded)
+        self._check_units(forms, entries, any(coded))
+
+        def spelling(word: int) -> str:
+            return (
+                forms.spelling(word - first)
+                if forms and word >= first
+                else entries[word - 1].spelling
+            )
+
+        return Vocabulary(spelling, said, automaton)
+
+    def _check_units(self, forms: Forms | None, entries: list[Entry], has_words: bool) -> None:
+        known, stand_in = set(self._model.unit_names), self._inventory.stand_in
+        users: dict[str, list[str]] = {}
+        for entry in entries:
+            for unit in {unit for each in entry.pronunciations for unit in each.units} - known:
+                users.setdefault(unit, []).append(entry.spelling)
+        for symbol, unit in enumerate(forms.phones if forms else ()):
+            if forms and unit not in known:
+                users.setdefault(unit, []).extend(
+                    map(forms.spelling, forms.words_with(symbol, _EXAMPLES))
+                )
+        if replaced := [unit for unit in users if stand_in(unit)]:
+            notes = (
+                f"'{e}' as '{stand_in(e)}' ({listing(users[e][:_EXAMPLES])})" for e in replaced
+            )
+            kind = self._model.lexicon.kind
+            _log.warning(f"Training never had some {kind}, so it says {', '.join(notes)}.")
+        lost = sorted(unit for unit in users if not stand_in(unit))
+        if forms and not has_words:
+            lacking = np.isin(forms.phones, lost)
+            has_words = len(forms.words) > 0 and not (
+                lost
+                and np.logical_or.reduceat(lacking[forms.said.symbols], forms.said.first[:-1]).all()
+            )
+        words = listing(dict.fromkeys(word for unit in lost for word in users[unit]))
         cause = (
-            f"{counted(len(lost), 'word')} ({listing(each.spelling for each in lost)}) cannot be "
-            f"recognised, as training never had {_named(model, units)}"
+            f"words such as {words} cannot be recognised, as training never had {self._named(lost)}"
+            if lost
+            else ""
         )
-        if not usable:
-            raise VymovaError(where, cause, f"Use the model's own: {listing(model.unit_names[1:])}")
-        _log.warning(f"{where}: {cause}. Train on recordings that have them.")
-    if not usable:
-        raise VymovaError(where, "none of its words has a pronunciation", _how_to_add(model))
-    weights = _log_probabilities(np.array([entry.heard for entry, _ in usable]))
-    return Vocabulary(
-        ["", *(entry.spelling for entry, _ in usable)],
-        flatten(said for _, said in usable),
-        one_word(weights) if isolated else word_loop(weights),
-    )
+        if not has_words and not lost:
+            raise VymovaError(self._where, "it has no words to recognise", "Add some")
+        if not has_words:
+            fix = f"Use the model's own: {listing(self._model.unit_names[1:])}"
+            if self._lexicon.kind == "phones" and self._model.lexicon.kind != "phones":
+                fix = "Give a plain word list, or train the model with this lexicon"
+            raise VymovaError(self._where, cause, fix)
+        if lost:
+            _log.warning(f"{self._where}: {cause}. Train on recordings that have them.")
 
+    def _note(self, entry: Entry, where: object) -> None:
+        if entry.guessed and not entry.heard:
+            phones = " ".join(entry.pronunciations[0].units)
+            _log.warning(f"{where}: the dictionary lacks '{entry.spelling}'. Guessed: {phones}.")
+        for unit in sorted({unit for each in entry.pronunciations for unit in each.units}):
+            if other := self._inventory.stand_in(unit):
+                _log.warning(
+                    f"{where}: training never had {self._named([unit])} of '{entry.spelling}', "
+                    f"so '{other}' stands in."
+                )
 
-def grammar_vocabulary(model: Model, lexicon: Lexicon, path: Path) -> Vocabulary:
-    from vymova.language.grammar import read_grammar
+    def _never_heard(self, entry: Entry) -> str:
+        if self._model.lexicon.kind == "words":
+            return f"training never had the word '{entry.spelling}'"
+        units = self._named(self._inventory.missing(entry))
+        return f"training never had {units} of '{entry.spelling}'"
 
-    grammar = read_grammar(path)
-    said = [
-        pronounce(model, lexicon, [each.text], f"{path}, line {each.line}")
-        for each in grammar.words
-    ]
-    for word, found in zip(grammar.words, said, strict=True):
-        if not found:
-            where = f"{path}, line {word.line}"
-            raise VymovaError(where, f"'{word.text}' is a pause, not a word", "Remove it")
-    spellings = ["", *(found[0][0] for found in said)]
-    return Vocabulary(spellings, flatten(found[0][1] for found in said), grammar.automaton)
+    def _named(self, units: list[str]) -> str:
+        kind = self._model.lexicon.kind
+        if len(units) > 1:
+            return f"the {kind} {listing(units)}"
+        # A Latin a in a Greek word looks like no mistake.
+        is_letter = kind == "letters" and len(units[0]) == 1
+        name = f" ({unicodedata.name(units[0], 'unnamed').lower()})" if is_letter else ""
+        return f"the {kind[:-1]} '{units[0]}'{name}"
 
-
-def pronounce(
-    model: Model, lexicon: Lexicon, words: list[str], where: object
-) -> list[tuple[str, tuple[Coded, ...]]]:
-    """The spelling and the pronunciations of each typed word that is not just a pause."""
-    said = []
-    for entry in lexicon.entries_for(words, where):
-        if not (coded := model.inventory.code(entry)):
-            raise VymovaError(where, _never_heard(model, entry), _how_to_say(model, entry))
-        said.append((entry.spelling, coded))
-    return said
-
-
-def given_lexicon(model: Model, path: PathLike) -> Lexicon:
-    """The dictionary at `path`, or the word list there as the model would pronounce it."""
-    lexicon, unknown = read_lexicon(as_path(path), model.lexicon)
-    if unknown:
-        _log.warning(f"{path}: no pronunciation for {listing(unknown)}. {_how_to_add(model)}.")
-    return lexicon
-
-
-def with_additions(model: Model, path: PathLike | None) -> Lexicon:
-    if path is None:
-        return model.lexicon
-    return Lexicon(model.lexicon.kind, model.lexicon.entries | given_lexicon(model, path).entries)
-
-
-def _never_heard(model: Model, entry: Entry) -> str:
-    if model.lexicon.kind == "words":
-        return f"training never had the word '{entry.spelling}'"
-    return (
-        f"training never had {_named(model, model.inventory.missing(entry))} of '{entry.spelling}'"
-    )
-
-
-def _named(model: Model, units: list[str]) -> str:
-    kind = model.lexicon.kind
-    if len(units) > 1:
-        return f"the {kind} {listing(units)}"
-    # A Latin a in a Cyrillic word looks like no mistake.
-    name = (
-        f" ({unicodedata.name(units[0], 'unnamed').lower()})"
-        if kind == "letters" and len(units[0]) == 1
-        else ""
-    )
-    return f"the {kind[:-1]} '{units[0]}'{name}"
-
-
-def _how_to_say(model: Model, entry: Entry) -> str:
-    if entry.spelling.isdigit():
-        return "Write numbers out in words"
-    heard = (word for word, each in model.lexicon.entries.items() if each.heard)
-    if nearest := get_close_matches(fold(entry.spelling), heard, n=1, cutoff=0.75):
-        return (
-            f"Write '{nearest[0]}' if that is what you meant, or train on recordings that have it"
-        )
-    return "Train on recordings that have it"
-
-
-def _how_to_add(model: Model) -> str:
-    if model.lexicon.kind == "phones":
-        return "Give a dictionary with each word's phones"
-    return "Spell the words in letters"
-
-
-def _log_probabilities(heard: Doubles) -> Doubles:
-    """Equal for all the words of training. The rest of a large dictionary must not swamp them,
-    so those words share the chance of a new word (Good-Turing), and are never likelier."""
-    seen = heard > 0
-    weights = np.ones(len(heard))
-    if seen.any() and not seen.all():
-        novelty = (np.count_nonzero(heard == 1) + 1) / (heard.sum() + 2)
-        share = max(novelty / (1 - novelty), _LEAST_NOVELTY)
-        weights[~seen] = min(1.0, share * seen.sum() / (~seen).sum())
-    return np.log(weights) - math.log(weights.sum())
+    def _how_to_say(self, entry: Entry) -> str:
+        if entry.spelling.isdigit():
+            return "Write numbers out in words"
+        heard = (word for word, each in self._model.lexicon.entries.items() if each.heard)
+        if nearest := get_close_matches(fold(entry.spelling), heard, n=1, cutoff=0.75):
+            return f"Write '{nearest[0]}' if that is what you meant, or train on more recordings"
+        return "Train on recordings that have it"

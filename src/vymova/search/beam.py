@@ -1,7 +1,7 @@
-"""The beam search's kernel: a word automaton, a lexicon tree and a unit table, joined on the fly.
+"""The beam search's kernel: lexicon trees and a unit table, joined on the fly.
 
-An instance is one unit being heard: a state of the word automaton, a tree node, and the classes
-of the units to its left and right. It holds a score and a back-pointer for each of its states.
+An instance is one unit being heard: a node of a tree, the unit's automaton there, and the set of
+right classes that this automaton serves. It holds a score and a back-pointer for each state.
 Each frame first moves paths within the instances, then passes those that left on to the next.
 """
 
@@ -11,19 +11,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vymova.arrays import Doubles, Floats, Ints
+from vymova.arrays import NONE, Array, Doubles, Floats, Ints
 from vymova.automata.automaton import emission, emits
-from vymova.automata.unit_table import PAUSE
+from vymova.automata.unit_table import ALONE, LAST, PAUSE
 from vymova.jit import helper, kernel, unsigned
-from vymova.language.word_automaton import WordAutomaton
-from vymova.search.graph import Graph
-from vymova.search.lexicon_tree import NONE
+from vymova.search import lexicon_tree
+from vymova.search.graph import ANY_FOLLOWER, Graph
+from vymova.search.lexicon_tree import Branches, split, word_of
+from vymova.search.pool import ROW_WIDTH, Pool, clear, find_or_add
 from vymova.search.trace import RIVAL, Trace, add_record
 
-# The fields of a key. A junction has no node, and keeps two records in the last two.
-STATE, NODE, LEFT, RIGHT, FIRST_STATE, LAST_STATE = KEY_FIELDS = range(6)
-WINNER, NEWEST = FIRST_STATE, LAST_STATE
-_KEY_WIDTH = len(KEY_FIELDS)
+# An instance's row. A pause's one choice is minus one less its state.
+START, DEPTH, FIRST_STATE, FOLLOWERS, LAST_STATE, STOP, UNIT = range(7)
+_LEAF = 0  # as a depth: the word ends here
+# A junction's row. One kind leads to words, and the other to a pause or the sentence's end.
+STATE, LEFT, _, _, WINNER, NEWEST = range(6)
+TO_PAUSE = NONE  # as its followers
+# The row of a node that was split.
+_FIRST_BRANCH, _END_BRANCH = 4, 5
+
 BINS = 64
 WIDENINGS = (1, 3, 10, 100)
 """The factors by which a search that lost every path tries again."""
@@ -35,15 +41,9 @@ class Pruning(NamedTuple):
     lattice_beam: float
     """How far behind a junction's winner a rival is still kept. 0 keeps none."""
 
-
-class Pool(NamedTuple):
-    """Keys in the order of their arrival, with an open-addressed index that is never cleared."""
-
-    keys: Ints
-    size: Ints
-    slots: Ints
-    """Rows of a stamp and a position in `keys`. A slot with an old stamp is free."""
-    stamp: Ints
+    def widened(self, factor: float) -> Pruning:
+        most = round(factor * self.most_instances)
+        return self._replace(beam=factor * self.beam, most_instances=most)
 
 
 class Paths(NamedTuple):
@@ -53,7 +53,12 @@ class Paths(NamedTuple):
     scores: Doubles
     """Instances × the states of a unit."""
     backs: Ints
+    promises: Doubles
+    """What each instance's paths have paid ahead for their word."""
     junctions: Pool
+    nodes: Pool
+    """Those whose branches are at hand. When it is full, all are forgotten."""
+    branches: Branches
     trace: Trace
     frame: Ints
     """One number: how many frames have been heard."""
@@ -76,7 +81,7 @@ def advance(graph: Graph, pruning: Pruning, paths: Paths, scores: Floats, resume
         if row >= 0:
             _move_within_units(graph, pruning, paths, scores, row)
         records = paths.trace.size[0]
-        if not (_leave_units(graph, paths) and _start_words(graph, pruning, paths)):
+        if not _pass_on(graph, pruning, paths):
             paths.trace.size[0] = records
             for instance in range(paths.instances.size[0]):
                 paths.scores[instance, 0] = -np.inf
@@ -89,13 +94,14 @@ def _move_within_units(
     graph: Graph, pruning: Pruning, paths: Paths, scores: Floats, row: int
 ) -> None:
     """Each state takes the best of its arrivals. Instances with no live state are dropped."""
-    arrivals, keys, heard = graph.arrivals, paths.instances.keys, scores[row]
+    arrivals, automata = graph.units.arrivals, graph.units.table.automata
+    rows, heard = paths.instances.rows, scores[row]
     work, work_backs = paths.work, paths.work_backs
     threshold, best, kept = paths.threshold[0], -np.inf, unsigned(0)
     new = unsigned(paths.scores.shape[1])
     for instance in range(unsigned(paths.instances.size[0])):
-        first = unsigned(keys[instance, FIRST_STATE])
-        last = unsigned(keys[instance, LAST_STATE]) - first
+        first = unsigned(rows[instance, FIRST_STATE])
+        last = unsigned(rows[instance, LAST_STATE]) - first
         top = -np.inf
         for local in range(last):
             work[local] = paths.scores[instance, local]
@@ -110,14 +116,14 @@ def _move_within_units(
                 source = arrivals.sources[arc] if value > score else source
                 score = value if value > score else score
             local = arrivals.states[step]
-            if emits(graph.units.automata, first + local):
-                score += emission(graph.units.automata, first + local, heard)
+            if emits(automata, first + local):
+                score += emission(automata, first + local, heard)
                 best = score if score > best else best
             work[new + local] = paths.scores[kept, local] = score
             work_backs[new + local] = paths.backs[kept, local] = work_backs[source]
-        paths.scores[kept, 0] = -np.inf
-        for field in range(_KEY_WIDTH):
-            keys[kept, field] = keys[instance, field]
+        paths.scores[kept, 0], paths.promises[kept] = -np.inf, paths.promises[instance]
+        for field in range(ROW_WIDTH):
+            rows[kept, field] = rows[instance, field]
         kept += unsigned(1)
     paths.instances.size[0] = kept
     paths.frame[0] += 1
@@ -129,12 +135,12 @@ def _move_within_units(
 @helper
 def _narrowed_beam(pruning: Pruning, paths: Paths, best: float) -> float:
     """About the beam that leaves `most_instances` alive."""
-    keys, histogram = paths.instances.keys, paths.histogram
+    rows, histogram = paths.instances.rows, paths.histogram
     for index in range(BINS):
         histogram[index] = 0
     for instance in range(paths.instances.size[0]):
         behind = np.inf
-        for local in range(keys[instance, LAST_STATE] - keys[instance, FIRST_STATE]):
+        for local in range(rows[instance, LAST_STATE] - rows[instance, FIRST_STATE]):
             behind = min(behind, best - paths.scores[instance, local])
         if behind < pruning.beam:
             histogram[int(max(behind, 0.0) / pruning.beam * (BINS - 1))] += 1
@@ -147,166 +153,225 @@ def _narrowed_beam(pruning: Pruning, paths: Paths, best: float) -> float:
 
 
 @helper
-def _leave_units(graph: Graph, paths: Paths) -> bool:
-    """Pass finished units on to their children or to junctions. False if room ran out."""
-    words, tree, trace = graph.words, graph.tree, paths.trace
-    frame, threshold = paths.frame[0], paths.threshold[0]
-    _clear(paths.junctions)
-    survivors = unsigned(_clear(paths.instances))
-    for instance in range(survivors):  # index them where they now stand
-        key = paths.instances.keys[instance]
-        _find_or_add(paths.instances, key[STATE], key[NODE], key[LEFT], key[RIGHT])
-    if frame == 0:
-        for right in range(graph.units.choice.shape[2]):
-            if not _join(paths, 0, graph.units.left_class[PAUSE], right, 0):
+def _pass_on(graph: Graph, pruning: Pruning, paths: Paths) -> bool:
+    """Finished units go on to their branches or to junctions, then those. False if room ran out."""
+    table, trace, frame = graph.units.table, paths.trace, paths.frame[0]
+    clear(paths.junctions)
+    survivors = clear(paths.instances)
+    for instance in range(unsigned(survivors)):  # index them where they now stand
+        row = paths.instances.rows[instance]
+        find_or_add(paths.instances, row[START], row[DEPTH], row[FIRST_STATE], row[FOLLOWERS])
+    # One loop serves both, so that the large body of `_enter` is compiled once.
+    turn = -2 if frame == 0 else -1  # the start comes first, as a pause that took no time
+    while turn + 1 < survivors + paths.junctions.size[0]:
+        turn += 1
+        if turn < survivors:
+            row, back, score = paths.instances.rows[max(turn, 0)], 0, graph.costs.pause_penalty
+            if turn >= 0:
+                exit_state = unsigned(row[LAST_STATE] - row[FIRST_STATE])
+                if paths.scores[turn, exit_state] <= paths.threshold[0]:
+                    continue
+                back = paths.backs[turn, exit_state]
+                score = paths.scores[turn, exit_state] - paths.promises[turn]
+            if turn < 0 or row[DEPTH] == _LEAF:
+                if not _end_words(graph, pruning, paths, turn, back, score):
+                    return False
+                continue
+            record = add_record(trace, back, frame, row[UNIT], NONE, score)
+            start, stop, depth, left = (
+                row[START],
+                row[STOP],
+                row[DEPTH],
+                table.left_class[row[UNIT]],
+            )
+        else:
+            row = paths.junctions.rows[turn - survivors]
+            record = row[WINNER] = _record_junction(pruning, paths, row[WINNER], row[NEWEST])
+            first_choice = graph.tree.first_choice
+            start, stop, depth, left = (
+                first_choice[row[STATE]],
+                first_choice[row[STATE] + 1],
+                0,
+                row[LEFT],
+            )
+        if record == NONE:
+            return False
+        if row[FOLLOWERS] == TO_PAUSE:
+            pause, anything = -1 - row[STATE], ~unsigned(0)
+            cost = -graph.costs.pause_penalty
+            if not _start(
+                graph, paths, pause, pause + 1, _LEAF, left, PAUSE, ALONE, anything, cost, record
+            ):
                 return False
-    for instance in range(unsigned(paths.instances.size[0])):
-        key = paths.instances.keys[instance]
-        exit_state = unsigned(key[LAST_STATE] - key[FIRST_STATE])
-        if paths.scores[instance, exit_state] <= threshold:
-            continue
-        node, state, back = key[NODE], key[STATE], paths.backs[instance, exit_state]
-        score = paths.scores[instance, exit_state] - tree.look_ahead[node]
-        unit = tree.units[node]
-        left = graph.units.left_class[unit]
-        if tree.first_child[node] != NONE:
-            record = add_record(trace, back, frame, unit, NONE, score)
-            if record == NONE or not _enter(graph, paths, state, node, left, key[RIGHT], record):
-                return False
-        ending = tree.first_ending[node]
-        while ending != NONE:
-            word = tree.ending_words[ending]
-            arc = _first_arc_with(words, state, word)
-            while arc < words.first_arc[state + 1] and words.words[arc] == word:
-                value = score + tree.ending_weights[ending] + words.weights[arc]
-                if value > threshold:
-                    record = add_record(trace, back, frame, unit, word, value)
-                    if record == NONE or not _join(
-                        paths, words.targets[arc], left, key[RIGHT], record
-                    ):
-                        return False
-                arc += 1
-            ending = tree.next_ending[ending]
-    return True
-
-
-@helper
-def _first_arc_with(words: WordAutomaton, state: int, word: int) -> int:
-    low: int = words.first_arc[state]
-    high: int = words.first_arc[state + 1]
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if words.words[middle] < word else (low, middle)
-    return low
-
-
-@helper
-def _join(paths: Paths, state: int, left: int, right: int, record: int) -> bool:
-    known = paths.junctions.size[0]
-    junction = _find_or_add(paths.junctions, state, NONE, left, right)
-    if junction == NONE:
-        return False
-    key, trace = paths.junctions.keys[junction], paths.trace
-    if junction < known:
-        trace.links[record, RIVAL] = key[NEWEST]
-    if junction == known or trace.scores[record] > trace.scores[key[WINNER]]:
-        key[WINNER] = record
-    key[NEWEST] = record
-    return True
-
-
-@helper
-def _start_words(graph: Graph, pruning: Pruning, paths: Paths) -> bool:
-    """Record each junction, and enter its tree. False if room ran out."""
-    trace = paths.trace
-    for junction in range(paths.junctions.size[0]):
-        key = paths.junctions.keys[junction]
-        winner, record = key[WINNER], 0
-        if paths.frame[0] > 0:
-            score = trace.scores[winner]
-            record = add_record(trace, winner, paths.frame[0], NONE, NONE, score)
-            if record == NONE:
-                return False
-            kept, rival = record, key[NEWEST]
-            while rival != NONE:
-                if rival == winner or trace.scores[rival] > score - pruning.lattice_beam:
-                    trace.links[kept, RIVAL], kept = rival, rival
-                rival = trace.links[rival, RIVAL]
-            trace.links[kept, RIVAL] = NONE
-        key[WINNER] = record
-        root = graph.tree.roots[key[STATE]]
-        if not _enter(graph, paths, key[STATE], root, key[LEFT], key[RIGHT], record):
+        elif not _enter(graph, paths, start, stop, depth, left, row[FOLLOWERS], record):
             return False
     return True
 
 
 @helper
-def _enter(
-    graph: Graph, paths: Paths, state: int, parent: int, left: int, promised: int, record: int
+def _end_words(
+    graph: Graph, pruning: Pruning, paths: Paths, instance: int, back: int, score: float
 ) -> bool:
-    """Start the children of `parent` whose class is the right context that was `promised`."""
-    tree, units, pool = graph.tree, graph.units, paths.instances
-    node = tree.first_child[parent]
-    while node != NONE:
-        unit, score = tree.units[node], paths.trace.scores[record] + tree.look_ahead[node]
-        if units.right_class[unit] == promised and score > paths.threshold[0]:
-            for right in range(units.choice.shape[2]):
-                if not _may_follow(graph, node, right):
-                    continue
-                known = pool.size[0]
-                instance = _find_or_add(pool, state, node, left, right)
-                if instance == NONE:
-                    return False
-                if instance == known:
-                    chosen = units.choice[left, unit, right, tree.places[node]]
-                    first, stop = units.first_state[chosen], units.first_state[chosen + 1]
-                    pool.keys[instance, FIRST_STATE] = first
-                    pool.keys[instance, LAST_STATE] = stop - 1
-                    for local in range(stop - first):
-                        paths.scores[instance, local] = -np.inf
-                if score > paths.scores[instance, 0]:
-                    paths.scores[instance, 0], paths.backs[instance, 0] = score, record
-        node = tree.next_sibling[node]
+    tree, costs = graph.tree, graph.costs
+    start, stop, unit, followers = -1, 0, PAUSE, ANY_FOLLOWER
+    if instance >= 0:
+        row = paths.instances.rows[instance]
+        start, stop, unit, followers = row[START], row[STOP], row[UNIT], row[FOLLOWERS]
+    for choice in range(start, stop):
+        word, state, value = PAUSE, -1 - choice, score - costs.pause_penalty
+        if choice >= 0:
+            word, state = word_of(tree, choice), tree.targets[choice]
+            value = score + costs.scale * tree.weights[choice] - costs.word_penalty
+        if not _end_word(graph, pruning, paths, unit, followers, back, word, state, value):
+            return False
     return True
 
 
 @helper
-def _may_follow(graph: Graph, node: int, right: int) -> bool:
-    """A word's last unit fans out to every class, and an inner one to its children's."""
-    child = graph.tree.first_child[node]
-    if child == NONE:
-        return True
-    while child != NONE and graph.units.right_class[graph.tree.units[child]] != right:
-        child = graph.tree.next_sibling[child]
-    return child != NONE  # type: ignore[no-any-return]
+def _end_word(
+    graph: Graph,
+    pruning: Pruning,
+    paths: Paths,
+    unit: int,
+    followers: int,
+    back: int,
+    word: int,
+    state: int,
+    value: float,
+) -> bool:
+    """Join the junctions of `state` and of those that it backs off to."""
+    tree, table, fans = graph.tree, graph.units.table, graph.units.fans
+    to_pause = fans.allows[followers, table.right_class[PAUSE]]
+    while state != NONE and value > paths.threshold[0]:
+        if to_pause or tree.first_choice[state] < tree.first_choice[state + 1]:
+            left, known = table.left_class[unit], paths.junctions.size[0]
+            left, next_up = (fans.pause_left[left], TO_PAUSE) if to_pause else (left, followers)
+            junction = find_or_add(paths.junctions, state, left, 0, next_up)
+            if junction == NONE:
+                return False
+            key, trace = paths.junctions.rows[junction], paths.trace
+            lead = np.inf if junction == known else value - trace.scores[key[WINNER]]
+            if lead > -pruning.lattice_beam:
+                record = add_record(trace, back, paths.frame[0], unit, word, value)
+                if record == NONE:
+                    return False
+                trace.links[record, RIVAL] = NONE if junction == known else key[NEWEST]
+                key[WINNER], key[NEWEST] = record if lead > 0 else key[WINNER], record
+        if not to_pause:
+            value += graph.costs.scale * tree.backoff_weights[state]
+            state = tree.backoff_targets[state]
+        to_pause = False
+    return True
 
 
 @helper
-def _clear(pool: Pool) -> int:
-    """Empty the pool, and give the size that it had."""
-    size: int = pool.size[0]
-    pool.size[0] = 0
-    pool.stamp[0] += 1
-    return size
-
-
-@helper
-def _find_or_add(pool: Pool, state: int, node: int, left: int, right: int) -> int:
-    """The key's position, or `NONE` if it is new and there is no room."""
-    mask = len(pool.slots) - 1
-    mixed = (node + 40503 * state + 7919 * left + 104729 * right) * 2654435761 >> 8
-    slot = unsigned(mixed & mask)
-    while pool.slots[slot, 0] == pool.stamp[0]:
-        found: int = pool.slots[slot, 1]
-        key = pool.keys[unsigned(found)]
-        if key[NODE] == node and key[STATE] == state and key[LEFT] == left and key[RIGHT] == right:
-            return found
-        slot = slot + unsigned(1) & unsigned(mask)
-    added: int = pool.size[0]
-    if added == len(pool.keys):
+def _record_junction(pruning: Pruning, paths: Paths, winner: int, rival: int) -> int:
+    """Its record, which heads the list of the word ends that are kept. `NONE` if room ran out."""
+    trace, score = paths.trace, paths.trace.scores[winner]
+    record = add_record(trace, winner, paths.frame[0], NONE, NONE, score)
+    if record == NONE:
         return NONE
-    pool.slots[slot, 0], pool.slots[slot, 1] = pool.stamp[0], added
-    key = pool.keys[unsigned(added)]
-    key[STATE], key[NODE], key[LEFT], key[RIGHT] = state, node, left, right
-    pool.size[0] += 1
-    return added
+    kept = record
+    while rival != NONE:
+        if rival == winner or trace.scores[rival] > score - pruning.lattice_beam:
+            trace.links[kept, RIVAL], kept = rival, rival
+        rival = trace.links[rival, RIVAL]
+    trace.links[kept, RIVAL] = NONE
+    return record
+
+
+@helper
+def _enter(
+    graph: Graph,
+    paths: Paths,
+    start: int,
+    stop: int,
+    depth: int,
+    left: int,
+    followers: int,
+    record: int,
+) -> bool:
+    """Start those branches of a node that are among the `followers`."""
+    costs, branches, units = graph.costs, paths.branches, graph.units
+    node = paths.nodes.rows[_split_node(graph, paths, start, stop, depth)]
+    least = paths.threshold[0] - paths.trace.scores[record]
+    for at in range(node[_FIRST_BRANCH], node[_END_BRANCH]):
+        promise = costs.scale * branches.promises[at] - costs.word_penalty
+        if promise <= least:
+            break
+        fields = branches.fields[at]
+        unit, place = fields[lexicon_tree.UNIT], fields[lexicon_tree.PLACE]
+        if units.fans.allows[followers, units.table.right_class[unit]] and not _start(
+            graph,
+            paths,
+            fields[lexicon_tree.START],
+            fields[lexicon_tree.STOP],
+            _LEAF if place & LAST else depth + 1,
+            left,
+            unit,
+            place,
+            branches.onward[at],
+            promise,
+            record,
+        ):
+            return False
+    return True
+
+
+@helper
+def _split_node(graph: Graph, paths: Paths, start: int, stop: int, depth: int) -> int:
+    """A node's position among those whose branches are at hand."""
+    nodes, (listed, mapped) = paths.nodes, graph.tree.said
+    used = nodes.rows[nodes.size[0] - 1, _END_BRANCH] if nodes.size[0] else 0
+    spare = len(paths.branches.promises) - used - 2 * (len(listed.units) + len(mapped.units))
+    if spare < 0 or nodes.size[0] == len(nodes.rows):
+        clear(nodes)
+        used = 0
+    known = nodes.size[0]
+    node = find_or_add(nodes, start, depth, 0, 0)
+    if node == known:
+        table = graph.units.table
+        classes = table.right_class[: len(table.right_class) * (table.choice.shape[2] > 1)]
+        nodes.rows[node, _FIRST_BRANCH] = used
+        nodes.rows[node, _END_BRANCH] = split(
+            graph.tree, start, stop, depth, classes, paths.branches, used
+        )
+    return node
+
+
+@helper
+def _start(
+    graph: Graph,
+    paths: Paths,
+    start: int,
+    stop: int,
+    depth: int,
+    left: int,
+    unit: int,
+    place: int,
+    onward: Array,
+    promise: float,
+    record: int,
+) -> bool:
+    """Enter each automaton that the unit has for the right classes in `onward`."""
+    fans, first_state, pool = graph.units.fans, graph.units.table.first_state, paths.instances
+    score = paths.trace.scores[record] + promise
+    if score <= paths.threshold[0]:
+        return True
+    for option in range(fans.bounds[left, unit, place, 0], fans.bounds[left, unit, place, 1]):
+        chosen, followers, known = fans.automata[option], fans.followers[option], pool.size[0]
+        if not fans.bits[followers] & onward:
+            continue
+        first, end = first_state[chosen], first_state[chosen + 1]
+        instance = find_or_add(pool, start, depth, first, followers)
+        if instance == NONE:
+            return False
+        if instance == known:
+            row = pool.rows[instance]
+            row[LAST_STATE], row[STOP], row[UNIT] = end - 1, stop, unit
+            paths.promises[instance] = promise
+            for local in range(end - first):
+                paths.scores[instance, local] = -np.inf
+        if score > paths.scores[instance, 0]:
+            paths.scores[instance, 0], paths.backs[instance, 0] = score, record
+    return True

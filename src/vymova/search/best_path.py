@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vymova.arrays import Doubles, Floats, Ints
+from vymova.arrays import NONE, Doubles, Floats, Ints
 from vymova.automata.automaton import Automaton, emission
 from vymova.jit import kernel, unsigned
-from vymova.search.lexicon_tree import NONE
 from vymova.search.trace import FRAME, PREVIOUS, UNIT, Trace, add_record, empty_trace, with_room
 
 _ARC = UNIT

@@ -5,12 +5,15 @@ from __future__ import annotations
 import numpy as np
 
 from vymova.arrays import Floats, doubled
-from vymova.automata.unit_table import PAUSE
 from vymova.search import beam
-from vymova.search.beam import Paths, Pool, Pruning
+from vymova.search.beam import Paths, Pruning
 from vymova.search.graph import Graph
 from vymova.search.lattice import Lattice
+from vymova.search.lexicon_tree import BRANCH_FIELDS, Branches
+from vymova.search.pool import empty_pool, is_full, larger
 from vymova.search.trace import Trace, empty_trace, enlarged, free_dead_records, with_room
+
+_NODES_PER_INSTANCE = 32
 
 
 class Decoder:
@@ -19,12 +22,21 @@ class Decoder:
     def __init__(self, graph: Graph, pruning: Pruning, *, room: int = 512) -> None:
         """`room`, a power of two, is how many instances fit at first."""
         self._graph, self._pruning = graph, pruning
-        widest = int(np.diff(graph.units.first_state).max())
+        widest = graph.units.widest
+        nodes = room * (_NODES_PER_INSTANCE if len(graph.tree.variants) > room else 2)
+        branches = 3 * nodes + graph.tree.most_branches
         self._paths = Paths(
-            instances=_pool(room),
+            instances=empty_pool(room),
             scores=np.empty((room, widest)),
             backs=np.empty((room, widest), np.int32),
-            junctions=_pool(room),
+            promises=np.empty(room),
+            nodes=empty_pool(nodes),
+            branches=Branches(
+                np.empty((branches, len(BRANCH_FIELDS)), np.int32),
+                np.empty(branches, np.float32),
+                np.empty(branches, np.uint64),
+            ),
+            junctions=empty_pool(room),
             trace=empty_trace(32 * room),
             frame=np.zeros(1, np.int32),
             threshold=np.full(1, -np.inf),
@@ -49,9 +61,9 @@ class Decoder:
     def lattice(self) -> Lattice | None:
         """The sentences that end at the present frame, or `None` if pruning left none."""
         graph, paths = self._graph, self._paths
-        keys = paths.junctions.keys[: paths.junctions.size[0]]
-        weights = graph.words.final[keys[:, beam.STATE]]
-        final = (weights > -np.inf) & (keys[:, beam.RIGHT] == graph.units.right_class[PAUSE])
+        keys = paths.junctions.rows[: paths.junctions.size[0]]
+        weights = graph.costs.scale * graph.tree.final[keys[:, beam.STATE]].astype(float)
+        final = (weights > -np.inf) & (keys[:, beam.FOLLOWERS] == beam.TO_PAUSE)
         if not final.any():
             return None
         links, scores, size = paths.trace
@@ -64,33 +76,20 @@ class Decoder:
         paths = self._paths
         count = paths.instances.size[0]
         if paths.trace.size[0] * 2 > self.records:
-            keys, backs = paths.instances.keys[:count], paths.backs[:count]
+            keys, backs = paths.instances.rows[:count], paths.backs[:count]
             last = keys[:, beam.LAST_STATE] - keys[:, beam.FIRST_STATE]
             live = (np.arange(backs.shape[1]) <= last[:, None]) & (paths.scores[:count] > -np.inf)
             trace, numbers = with_room(paths.trace, backs[live])
             backs[live], paths = numbers[backs[live]], paths._replace(trace=trace)
-        elif count < len(paths.scores) and not _is_full(paths.junctions):
+        elif count < len(paths.scores) and not is_full(paths.junctions):
             paths = paths._replace(trace=enlarged(paths.trace))
-        if _is_full(paths.instances):
+        if is_full(paths.instances):
             paths = paths._replace(
-                instances=_larger(paths.instances),
+                instances=larger(paths.instances),
                 scores=doubled(paths.scores),
                 backs=doubled(paths.backs),
+                promises=doubled(paths.promises),
             )
-        if _is_full(paths.junctions):
-            paths = paths._replace(junctions=_larger(paths.junctions))
+        if is_full(paths.junctions):
+            paths = paths._replace(junctions=larger(paths.junctions))
         self._paths = paths
-
-
-def _pool(room: int) -> Pool:
-    keys = np.empty((room, len(beam.KEY_FIELDS)), np.int32)
-    slots = np.zeros((4 * room, 2), np.int32)
-    return Pool(keys, np.zeros(1, np.int32), slots, np.zeros(1, np.int32))
-
-
-def _is_full(pool: Pool) -> bool:
-    return bool(pool.size[0] == len(pool.keys))
-
-
-def _larger(pool: Pool) -> Pool:
-    return _pool(2 * len(pool.keys))._replace(keys=doubled(pool.keys), size=pool.size)

@@ -1,4 +1,4 @@
-"""What the beam search walks. Its three parts are joined only during the search."""
+"""What the beam search walks. Its parts are joined only during the search."""
 
 from __future__ import annotations
 
@@ -6,11 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vymova.arrays import Array, Doubles, members, offsets_of, owners
+from vymova.arrays import Array, Doubles, Flags, Ints, ints, members, offsets_of, owners
 from vymova.automata.automaton import NON_EMITTING
-from vymova.automata.unit_table import UnitTable
-from vymova.language.word_automaton import WordAutomaton
+from vymova.automata.unit_table import PAUSE, UnitTable
 from vymova.search.lexicon_tree import LexiconTree
+
+ANY_FOLLOWER = 0
+
+
+class Costs(NamedTuple):
+    """What turns the log probabilities of words into the scale of the acoustic scores."""
+
+    scale: float
+    word_penalty: float
+    pause_penalty: float
 
 
 class Arrivals(NamedTuple):
@@ -25,26 +34,83 @@ class Arrivals(NamedTuple):
     weights: Doubles
 
 
-class Graph(NamedTuple):
-    words: WordAutomaton
-    tree: LexiconTree
-    units: UnitTable
+class Fans(NamedTuple):
+    """The automata that a unit has over all right classes, each with the set that it serves."""
+
+    bounds: Ints
+    """Left class × unit × place × 2: where its options start and stop."""
+    automata: Ints
+    followers: Ints
+    """For each option, the number of its set."""
+    allows: Flags
+    """Sets × right classes."""
+    bits: Array
+    """Each set with a bit for each class, modulo 64."""
+    pause_left: Ints
+    """For each left class, the first one after which the pause sounds the same."""
+
+
+class Units(NamedTuple):
+    """A unit table in the form that the search reads."""
+
+    table: UnitTable
     arrivals: Arrivals
+    fans: Fans
+    widest: int
 
 
-def join(words: WordAutomaton, tree: LexiconTree, units: UnitTable) -> Graph:
-    automata, unit = units.automata, owners(units.first_state)
-    local = np.arange(len(unit)) - units.first_state[unit]
+class Graph(NamedTuple):
+    tree: LexiconTree
+    costs: Costs
+    units: Units
+
+
+def searchable(table: UnitTable) -> Units:
+    widest = int(np.diff(table.first_state).max())
+    return Units(table, _arrivals(table, widest), _fans(table), widest)
+
+
+def _arrivals(table: UnitTable, widest: int) -> Arrivals:
+    automata, unit = table.automata, owners(table.first_state)
+    local = np.arange(len(unit)) - table.first_state[unit]
     silent = automata.columns[:, 0] == NON_EMITTING
     order = np.lexsort((silent & (local > 0), unit)).astype(np.int32)
     arcs, first_arc = members(offsets_of(np.bincount(automata.targets, minlength=len(unit))), order)
     arcs = np.argsort(automata.targets, kind="stable").astype(np.int32)[arcs]
-    widest = np.diff(units.first_state).max()
     sources = local[automata.sources[arcs]] + widest * silent[automata.targets[arcs]]
-    arrivals = Arrivals(
+    return Arrivals(
         local[order].astype(np.uint32),
         first_arc.astype(np.uint32),
         sources.astype(np.uint32),
         automata.weights[arcs],
     )
-    return Graph(words, tree, units, arrivals)
+
+
+def _fans(table: UnitTable) -> Fans:
+    lefts, units, rights, places = table.choice.shape
+    rows, row_of = _distinct(table.choice.transpose(0, 1, 3, 2).reshape(-1, rights))
+    ordered = np.sort(rows, axis=1)
+    row, column = np.nonzero(np.diff(ordered, axis=1, prepend=-1))
+    automata = ordered[row, column]
+    sets = np.vstack((np.ones(rights, bool), rows[row] == automata[:, None]))
+    allows, followers = _distinct(sets)
+    first = offsets_of(np.bincount(row))
+    bounds = np.stack((first[row_of], first[row_of + 1]), axis=1).reshape(lefts, units, places, 2)
+    bits = np.uint64(1) << np.arange(rights, dtype=np.uint64) % np.uint64(64)
+    _, alike = _distinct(table.choice[:, PAUSE].reshape(lefts, -1))
+    return Fans(
+        bounds,
+        ints(automata),
+        followers[1:],
+        allows,
+        np.bitwise_or.reduce(allows * bits, axis=1),
+        ints(np.argmax(alike[:, None] == alike, axis=1)),
+    )
+
+
+def _distinct(rows: Array) -> tuple[Array, Ints]:
+    """The different rows in the order of their first showing, and each row's number there."""
+    whole = np.ascontiguousarray(rows).view(f"V{rows[0].nbytes}")[:, 0].tolist()
+    numbers: dict[bytes, int] = {}
+    found = ints([numbers.setdefault(each, len(numbers)) for each in whole])
+    return np.frombuffer(bytearray().join(numbers), rows.dtype).reshape(len(numbers), -1), found

@@ -11,10 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vymova.arrays import Doubles, Ints
+from vymova.arrays import NONE, Doubles, Ints
 from vymova.automata.unit_table import PAUSE
 from vymova.jit import helper, kernel
-from vymova.search.lexicon_tree import NONE
 from vymova.search.trace import FRAME, PREVIOUS, RIVAL, UNIT, WORD
 
 
@@ -88,19 +87,28 @@ class Lattice:
 
     def word_graph(self, beam: float) -> tuple[dict[int, list[tuple[int, int]]], set[int]]:
         """The arcs on paths within `beam` of the best, as (word, junction) by source; the ends."""
+        (arcs, ends), onward = self.word_arcs(beam), defaultdict(list)
+        for source, target, word, _ in arcs:
+            onward[source].append((word, target))
+        return onward, set(ends)
+
+    def word_arcs(self, beam: float) -> tuple[list[tuple[int, int, int, float]], dict[int, float]]:
+        """Those arcs as (source, target, word, score); and the weight of each end."""
         behind = self.score - self.scores[self.ends] - self.end_weights
-        losses = dict(zip(self.ends[behind < beam].tolist(), behind[behind < beam], strict=True))
-        ends, onward = set(losses), defaultdict(list)
-        waiting = sorted(-each for each in ends)  # the latest first, so that its loss is final
+        near = self.ends[behind < beam].tolist()
+        losses = dict(zip(near, behind[behind < beam].tolist(), strict=True))
+        arcs = []
+        waiting = sorted(-each for each in near)  # the latest first, so that its loss is final
         while waiting:
             junction = -heapq.heappop(waiting)
-            for source, word, loss in self._arrivals(junction):
-                if (loss := loss + losses[junction]) < beam:
-                    onward[source].append((word, junction))
+            for source, word, own in self._arrivals(junction):
+                if (loss := own + losses[junction]) < beam:
+                    score = self.scores.item(junction) - own - self.scores.item(source)
+                    arcs.append((source, junction, word, score))
                     if source not in losses:
                         heapq.heappush(waiting, -source)
                     losses[source] = min(loss, losses.get(source, beam))
-        return onward, ends
+        return arcs, dict(zip(near, self.end_weights[behind < beam].tolist(), strict=True))
 
     def by_end(self) -> list[Lattice]:
         """One for each junction at which a sentence may end."""

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from vymova.automata.product import LINK, Piece
 from vymova.automata.unit_table import PAUSE, UnitTable, place_in_word
-from vymova.language.inventory import PAUSE_WORD, Coded, Pronunciations
-from vymova.language.word_automaton import WordAutomaton
+from vymova.language.pronunciations import PAUSE_WORD, Coded, Pronunciations
+from vymova.language.word_automaton import WordAutomaton, spelled_out
+from vymova.search.graph import Costs
 
 _Step = tuple[int, int, int, int, float, int]  # from, to, unit, place, log weight, word opened
 
@@ -32,16 +34,20 @@ def transcript_pieces(
 
 
 def sentence_pieces(
-    words: WordAutomaton, said: Pronunciations, pronunciation_weight: float, table: UnitTable
+    words: WordAutomaton, said: Pronunciations, costs: Costs, table: UnitTable
 ) -> list[Piece]:
-    """Every sentence of `words`."""
-    variants = {word: said.of(word) for word in set(words.words.tolist())}
-    states: list[list[_WordArc]] = [[] for _ in words.final]
-    fields = words.sources, words.targets, words.words, words.weights
+    """Every sentence of `words`, which must not back off."""
+    words = spelled_out(words)
+    variants = said.of(set(words.words.tolist()))
+    states = [
+        [_WordArc(at, PAUSE, -costs.pause_penalty, PAUSE_WORD)] for at in range(len(words.final))
+    ]
+    weights = costs.scale * words.weights.astype(float) - costs.word_penalty
+    fields = words.sources, words.targets, words.words, weights
     for source, target, word, weight in zip(*(each.tolist() for each in fields), strict=True):
         states[source].append(_WordArc(target, word, weight, variants[word]))
-    final = {at: each for at, each in enumerate(words.final.tolist()) if each > -float("inf")}
-    return _pieces(states, final, table, pronunciation_weight)
+    final = {at: costs.scale * e for at, e in enumerate(words.final.tolist()) if e > -math.inf}
+    return _pieces(states, final, table, costs.scale)
 
 
 def _pieces(

@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vymova.arrays import Doubles, Ints, doubled
+from vymova.arrays import NONE, Doubles, Ints, doubled
 from vymova.jit import helper, kernel
-from vymova.search.lexicon_tree import NONE
 
 PREVIOUS, RIVAL, FRAME, UNIT, WORD = _FIELDS = range(5)
 

@@ -11,7 +11,7 @@ from vymova.automata.automaton import NON_EMITTING, Automaton
 from vymova.automata.product import LINK, Piece, Product, SplicedGraph
 from vymova.automata.unit_table import UnitTable
 from vymova.jit import helper, kernel
-from vymova.language.inventory import Coded
+from vymova.language.pronunciations import Coded
 from vymova.search.pieces import transcript_pieces
 
 

@@ -9,9 +9,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from vymova.corpus.reading import PathLike
 from vymova.errors import Problem, VymovaError
-from vymova.formats.files import as_path, check_folder_can_be_written
+from vymova.formats.files import PathLike, as_path, check_folder_can_be_written
 from vymova.formats.guarded_folder import GuardedFolder
 from vymova.recognition.alignment_files import AlignmentFolder
 from vymova.recognition.evaluation import Evaluation, evaluate

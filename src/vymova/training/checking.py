@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from vymova.corpus.reading import PathLike, Source, read_corpus
+from vymova.corpus.reading import Source, read_corpus
 from vymova.errors import Problem
-from vymova.language.lexicon import Entry, UnitKind
+from vymova.formats.files import PathLike
+from vymova.language.entries import Entry, UnitKind
 from vymova.language.spelling import fold, key, tokens
 from vymova.parallel import workers
 from vymova.recognition.track_sources import Streams
@@ -34,7 +35,7 @@ class CorpusReport:
     rare_units: dict[str, str]
     """Units that are said only once or twice, often by a slip, each with such a word."""
     unknown_words: dict[str, int]
-    """Words with no pronunciation and their counts, commonest first."""
+    """Words with no pronunciation, or only a guessed one, and their counts, commonest first."""
     problems: tuple[Problem, ...]
     streams: dict[str, int]
     """For each track, how many recordings have it."""
@@ -58,7 +59,9 @@ def check(
         prepared = prepare(rows, lexicon, language, plan, run, streams, face_model)
     clips, known = prepared.clips, prepared.lexicon
     typed = (word for each in rows.utterances for word in tokens(each.text or ""))
-    unknown = Counter(key(word) for word in typed if not known.look_up(word))
+    unknown = Counter(
+        key(word) for word in typed if not (found := known.look_up(word)) or found.guessed
+    )
     words = [word for each in clips for word in each.words]
     return CorpusReport(
         recordings=len(clips),

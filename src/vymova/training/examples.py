@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from vymova.arrays import Floats
 from vymova.features.front_end import Features
 from vymova.features.front_ends import FrontEnds
+from vymova.language.entries import Entry
 from vymova.language.inventory import Inventory
-from vymova.language.lexicon import Entry
 from vymova.parallel import Executor, in_chunks
 from vymova.recognition.hearing import features_of
 from vymova.recognition.model import Model

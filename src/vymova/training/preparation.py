@@ -10,15 +10,16 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
-from vymova.corpus.reading import PathLike
 from vymova.corpus.utterance import Corpus, Utterance
-from vymova.errors import Problem, VymovaError
+from vymova.errors import Problem, VymovaError, counted
 from vymova.features.audio import Sound
 from vymova.features.spectrum import BANDS, FRAME_RATE, Spectrum, spectrum
 from vymova.features.track_front_end import check_width
 from vymova.features.tracks import Track
-from vymova.formats.files import as_path
-from vymova.language.lexicon import Entry, Lexicon, read_lexicon
+from vymova.formats.files import PathLike
+from vymova.language.entries import Entry
+from vymova.language.lexicon import Lexicon, speller
+from vymova.language.lexicon_sources import given_lexicon
 from vymova.language.spelling import key, tokens
 from vymova.parallel import Executor
 from vymova.recognition.aligner import check_speech, too_short
@@ -29,10 +30,13 @@ from vymova.training.recipe import Recipe, StreamPlan
 from vymova.training.stream_plans import SOUND, stream_plans
 from vymova.training.units import fewest_frames
 
+_log = logging.getLogger(__name__)
+
 LONGEST_SECONDS = 120
 _WIDE_BAND_RATE = 16000
 _TIMES_FOR_WHOLE_WORD = 10
 _RARE_SHARE = 0.1
+_MOST_NAMED = 20
 
 
 @dataclass(frozen=True)
@@ -66,15 +70,13 @@ def _settled(recipe: Recipe, corpus: Corpus, lexicon: PathLike | None) -> Recipe
     return msgspec.structs.replace(recipe, whole_words=whole)
 
 
-def _starting_lexicon(path: PathLike | None, recipe: Recipe) -> Lexicon:
-    spelled = Lexicon("words" if recipe.whole_words else "letters")
-    if path is None:
-        return spelled
-    lexicon, _ = read_lexicon(as_path(path), spelled)
-    if recipe.whole_words:
-        logging.getLogger(__name__).warning(f"{path} is not used, since the units are whole words.")
-        return spelled
-    return lexicon
+def _starting_lexicon(path: PathLike | None, language: PathLike | None, recipe: Recipe) -> Lexicon:
+    lexicon = given_lexicon(path, speller(language))
+    if not recipe.whole_words:
+        return lexicon
+    for given in filter(None, (path, language and f"The language '{language}'")):
+        _log.warning(f"{given} is not used, since the units are whole words.")
+    return Lexicon("words")
 
 
 def prepare(
@@ -87,8 +89,8 @@ def prepare(
     face_model: PathLike | None = None,
 ) -> Prepared:
     """Read every recording once; twice only where its rate is not the corpus's."""
-    recipe = _settled(recipe, corpus, dictionary)
-    lexicon = _starting_lexicon(dictionary, recipe)
+    recipe = _settled(recipe, corpus, language if dictionary is None else dictionary)
+    lexicon = _starting_lexicon(dictionary, language, recipe)
     plans = stream_plans(recipe, list(by_name(streams, "--stream")), corpus.utterances)
     wanted = {each.source: () for each in plans.values() if each.source and each.source != SOUND}
     sources = TrackSources(wanted, streams, lips_from_video=True, face_model=face_model)
@@ -114,8 +116,15 @@ def prepare(
     for index, outcome in zip(others, read(list(others.values()), rate), strict=True):
         outcomes[index] = outcome
     outcomes = _of_usual_widths(outcomes)
+    clips = [each for each in outcomes if isinstance(each, Clip)]
+    guessed = Counter(key(word.spelling) for each in clips for word in each.words if word.guessed)
+    if guessed:
+        names = ", ".join(f"{word} ({count:,})" for word, count in guessed.most_common(_MOST_NAMED))
+        more = " 'vymova check' lists all." if len(guessed) > _MOST_NAMED else ""
+        count = counted(len(guessed), "word")
+        _log.warning(f"{dictionary} lacks {count}, whose phones were guessed: {names}.{more}")
     return Prepared(
-        [each for each in outcomes if isinstance(each, Clip)],
+        clips,
         [*corpus.problems, *(each for each in outcomes if isinstance(each, Problem))],
         rate,
         recipe,

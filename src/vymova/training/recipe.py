@@ -10,11 +10,10 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 from msgspec import Meta
 
-from vymova.corpus.reading import PathLike
 from vymova.errors import VymovaError, suggest
 from vymova.features.audio import LOWEST_RATE
 from vymova.features.spectrum import FRAME_RATE, HIGHEST_RATE
-from vymova.formats.files import as_path, read_text
+from vymova.formats.files import PathLike, as_path, read_text
 
 _Rate = Annotated[int, Meta(ge=LOWEST_RATE, le=HIGHEST_RATE, multiple_of=FRAME_RATE)]
 _AS_TYPED = str.maketrans("\xa0“”", ' ""')  # undoes a word processor's changes

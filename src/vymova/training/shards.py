@@ -20,7 +20,7 @@ from vymova.automata.automaton import NON_EMITTING
 from vymova.automata.forward_backward import forward_backward
 from vymova.automata.product import Product, SplicedGraph, transitions_of
 from vymova.jit import kernel
-from vymova.language.inventory import Coded
+from vymova.language.pronunciations import Coded
 from vymova.recognition.aligner import PAUSE_PENALTY
 from vymova.search.transcript import transcript_graph
 from vymova.training.units import Acoustics

@@ -7,10 +7,11 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
-from vymova.corpus.reading import PathLike, Source, read_corpus
+from vymova.corpus.reading import Source, read_corpus
 from vymova.errors import VymovaError
 from vymova.features.front_end import FrontEnd
 from vymova.features.front_ends import FrontEnds
+from vymova.formats.files import PathLike
 from vymova.language.inventory import Inventory
 from vymova.parallel import Executor, workers
 from vymova.recognition.model import Model
@@ -95,7 +96,7 @@ def _train(prepared: Prepared, clips: list[Clip], dev: list[Clip], run: Executor
     dev = limit_dev(dev or later)
 
     sound = FrontEnd.fit(prepared.rate, (each.spectrum for each in clips))
-    maker = ExampleMaker(FrontEnds(sound), Inventory(names, stand_ins=False), run)
+    maker = ExampleMaker(FrontEnds(sound), Inventory(names), run)
     examples = maker.examples(kept)
     spoken = ((each.words, int(each.spectrum.speech.sum())) for each in clips)
     sample = [each.values for each in examples[:_CLIPS_FOR_FIRST_VALUES]]

@@ -5,22 +5,24 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import TypeVar
 
 import msgspec
 from rapidfuzz.distance import Levenshtein
 
 from vymova.features.front_end import Features
-from vymova.language.lexicon import Entry, Lexicon
+from vymova.language.entries import Entry
+from vymova.language.inventory import Inventory
+from vymova.language.lexicon import Lexicon
 from vymova.language.spelling import fold, key
 from vymova.parallel import Executor, in_chunks
 from vymova.progress import track
-from vymova.recognition.decoding import decode, pruning_for, search_graph
+from vymova.recognition.decoding import decode, pruning_for, search_graph, search_units
 from vymova.recognition.model import Model
 from vymova.recognition.scoring import Evidence, evidence
 from vymova.recognition.settings import SearchSettings
-from vymova.recognition.vocabulary import free_vocabulary
+from vymova.recognition.vocabulary import Speaker
+from vymova.search.lexicon_tree import lexicon_tree
 
 Dev = Sequence[tuple[Sequence[Entry], Features]]
 _Option = TypeVar("_Option")
@@ -42,17 +44,17 @@ class _Trial:
 
     def __init__(self, model: Model, dev: Dev, run: Executor) -> None:
         self._model, self._run = model, run
-        self._words = free_vocabulary(
-            model, _dev_lexicon(model, dev), "the dev set", isolated=False
-        )
+        lexicon = _dev_lexicon(model, dev)
+        words = Speaker(model, lexicon, "the dev set").free_vocabulary(isolated=False)
+        self._tree = lexicon_tree(words.automaton, words.pronunciations)
+        self._heard_as = ["", *(key(each.spelling) for each in lexicon.entries.values())]
         self._evidence = list(run(lambda each: list(evidence(model, each[1])), dev))
         self.said = [[key(word.spelling) for word in each] for each, _ in dev]
         self.heard = functools.cache(self._heard)
 
     def _heard(self, settings: SearchSettings, weights: tuple[float, ...]) -> list[list[str]]:
-        model, words = self._model, self._words
-        heard_as = [key(each) for each in words.spellings]
-        graph = search_graph(model.product, settings, words.automaton, words.pronunciations)
+        model, heard_as = self._model, self._heard_as
+        graph = search_graph(search_units(model.product, settings), settings, self._tree)
         pruning = pruning_for(graph, settings.beam)
 
         def best_words(parts: list[Evidence]) -> list[str]:
@@ -138,9 +140,10 @@ def _dev_lexicon(model: Model, dev: Dev) -> Lexicon:
         entries |= {
             fold(each.spelling): each for each in words if fold(each.spelling) not in entries
         }
+    inventory = Inventory(model.unit_names)
     sayable = {
         word: each._replace(heard=max(each.heard, 1))
         for word, each in entries.items()
-        if model.inventory.code(each)
+        if inventory.code(each) and not inventory.missing(each)
     }
-    return replace(model.lexicon, entries=sayable)
+    return Lexicon(model.lexicon.kind, sayable)

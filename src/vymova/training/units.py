@@ -15,8 +15,8 @@ from vymova.arrays import Ints, ints, members
 from vymova.automata.automaton import Automaton
 from vymova.automata.product import Drift, Product
 from vymova.automata.unit_table import PAUSE, PLACES, UnitTable, place_in_word, unit_table
-from vymova.language.inventory import Coded
-from vymova.language.lexicon import PAUSE_NAME, Entry
+from vymova.language.entries import PAUSE_NAME, Entry
+from vymova.language.pronunciations import Coded
 from vymova.training.recipe import Recipe
 
 _PHONE_STATES = 3
