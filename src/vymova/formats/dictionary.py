@@ -21,6 +21,7 @@ from vymova.errors import VymovaError
 from vymova.formats.dictionary_layout import (
     COUNT,
     DECIMAL,
+    GROUPED,
     Layout,
     Row,
     counted_fields,
@@ -147,7 +148,9 @@ class _Reader:
         words = counted_fields(row)[self.layout.ranked :]
         typed = words.pop(0 if self.layout.count_first else -1) if words else ""
         if COUNT.fullmatch(typed):
-            grouped = self.layout.grouped or not DECIMAL.fullmatch(typed)
+            grouped = (
+                GROUPED.fullmatch(typed) if self.layout.grouped else not DECIMAL.fullmatch(typed)
+            )
             count = float(re.sub("[,.'’]", "", typed) if grouped else typed.replace(",", "."))
             if math.isfinite(count):
                 return _without_stray_signs(words), count
@@ -206,14 +209,15 @@ def _line_pattern(layout: Layout) -> re.Pattern[str]:
     if layout.kind == "words":
         tidy = f"{word}()()"
     elif layout.kind == "counts":
-        count, rank = r"([0-9]{1,15})", f"[0-9]+{gap}" * layout.ranked
+        decimals = "" if layout.grouped else r"(?:\.[0-9]+)?(?:e-[0-9]+)?"
+        count, rank = f"([0-9]{{1,15}}{decimals})", f"[0-9]+{gap}" * layout.ranked
         tidy = f" *{count}{gap}{word}()" if layout.count_first else f"{rank}{word}{gap}{count}()"
     else:
         fraction = r"(0?\.[0-9]+|1\.0+|[01])"
         pauses = rf"(?:{gap}[0-9]+\.[0-9]+){{{_MFA_NUMBERS - 1}}}"
         number = f"{gap}{fraction}(?:{pauses})?" if layout.all_weighted else "()"
         phones = rf"(?![\d.\[])({char}++(?: {char}++){{0,{MOST_PHONES - 1}}}+)"
-        tidy = rf"{word}(?:\(\d+\))?{number}{gap}{phones}"
+        tidy = rf"{word}(?:\(\d+\))?(?: +\[{char}*\])?{number}{gap}{phones}"
     return re.compile(rf"^(?:{tidy} *$|(.*))", re.MULTILINE)
 
 

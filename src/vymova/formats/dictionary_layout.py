@@ -14,11 +14,11 @@ from vymova.errors import VymovaError
 from vymova.formats.table import split_rows
 
 DECIMAL = re.compile(r"(?:\d+[.,]\d*|\.\d+)(?:[eE][-+]?\d+)?|\d+[eE][-+]?\d+")
-COUNT = re.compile(rf"\d+|{DECIMAL.pattern}|\d{{1,3}}(?:[,.'’]\d{{3}})+")
+GROUPED = re.compile(r"[1-9]\d{0,2}(?:[,.'’]\d{3})+")
+COUNT = re.compile(rf"\d+|{DECIMAL.pattern}|{GROUPED.pattern}")
 
 _SAMPLE_LINES = 3000
 _FIRST_CELL = re.compile(r'\s*(?!\d+(?:,\d+)+\s)(?:"[^"]*"|[^\s,;]*)([,;])')
-_GROUPED = re.compile(r"\d{1,3}|[1-9]\d{0,2}(?:[,.'’]\d{3})+")
 _SPACE_IN_NUMBER = re.compile(r"(?<=\d)[ \xa0\u202f](?=\d{3}\b)")
 _WORD = re.compile("words?|spelling|orthography|graphemes?")
 _PROBABILITY = re.compile("probability")
@@ -172,7 +172,7 @@ def _as_counts(layout: Layout, rows: list[Row]) -> Layout | None:
     )
     if not plain or 2 * len(counts) <= sum(len(fields) > 1 for fields in table):
         return None
-    grouped = all(_GROUPED.fullmatch(count) or count.isdecimal() for count in counts)
+    grouped = all(GROUPED.fullmatch(count) or count.isdecimal() for count in counts)
     return replace(
         layout, kind="counts", count_first=counts is first, ranked=ranked, grouped=grouped
     )
