@@ -2,7 +2,9 @@
 
     VYMOVA_DATA=DIR ./run --group benchmarks python -m benchmarks [JOB...]
 
-DIR holds the corpora as an4/, fsdd/ and grid/, each with a manifest.tsv, and face-models/.
+DIR holds the corpora as an4/, fsdd/, grid/, uk-shtooka/ and uk-antura/, each with a manifest.tsv,
+and face-models/, uk-lexicon/, uk-text/ and uk-wikipron/. `lexicon` scores the split that
+VYMOVA_SPLIT names, or else test.
 Needs Linux, and micromamba, mamba or conda to install Kaldi.
 """
 
@@ -18,16 +20,24 @@ from benchmarks.jobs import (
     cores,
     fsdd,
     grid,
+    learned,
+    lexicon,
     lips,
+    lm,
     noise,
     published,
+    rules,
     startup,
     subbands,
 )
 
 JOBS = {
     each.__name__.rpartition(".")[2]: each
-    for each in (an4, an4_best, fsdd, grid, cores, startup, lips, published, noise, subbands)
+    for each in (
+        *(an4, an4_best, fsdd, grid, cores, startup),
+        *(lips, published, noise, subbands),
+        *(lexicon, rules, learned, lm),
+    )
 }
 
 
