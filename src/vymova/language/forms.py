@@ -102,5 +102,5 @@ class Forms:
         from vymova.language.learned import Guesser, learn_pronunciations
 
         if self.learned:
-            return Guesser.from_arrays(self.learned)
+            return Guesser.from_arrays(self.learned, len(self.phones))
         return learn_pronunciations(taken(self.keys, self.words), self.said)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import math
-import os
 import re
 from array import array
 from collections.abc import Iterable
@@ -26,8 +25,6 @@ _FACTS = "vymova_language_model"  # the array with the version, the order and th
 _ARPA_NAMES = (".arpa", ".arpa.gz", ".arpa.xz", ".arpa.bz2")
 _SENTENCE_MARK = re.compile("</?s>", re.I)
 _LONGEST_WORD = 1000
-
-_Path = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +52,7 @@ class LanguageModel:
             total += float(weight)
         return total + float(self.ngrams.final[state])
 
-    def save(self, path: _Path) -> None:
+    def save(self, path: files.PathLike) -> None:
         """Write ARPA if the name ends in `.arpa`, compressed or not, and else vymova's format."""
         target = files.as_path(path)
         check_can_save(target)
@@ -98,7 +95,7 @@ def check_can_save(path: Path) -> None:
         )
 
 
-def build_lm(texts: _Path | Iterable[_Path], *, order: int = 3) -> LanguageModel:
+def build_lm(texts: files.PathLike | Iterable[files.PathLike], *, order: int = 3) -> LanguageModel:
     """Estimate a model from text files that have a sentence on each line."""
     if isinstance(order, bool) or not isinstance(order, int) or not 1 <= order <= MAX_ORDER:
         raise VymovaError(
@@ -142,7 +139,7 @@ class _Numbers(dict[str, int]):
         return number
 
 
-def load_lm(path: _Path) -> LanguageModel:
+def load_lm(path: files.PathLike) -> LanguageModel:
     """Open an ARPA file, compressed or not, or a file that `LanguageModel.save` wrote."""
     source = files.as_path(path)
     head = arpa.head_of(source)

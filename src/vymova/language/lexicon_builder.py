@@ -6,7 +6,7 @@ import bisect
 import itertools
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,13 +15,14 @@ import numpy as np
 from vymova.arrays import NONE, Doubles, Flags, Ints, ints, offsets_of
 from vymova.errors import VymovaError, counted, listing
 from vymova.formats.dictionary import Dictionary, read_dictionary
-from vymova.formats.files import read_text
+from vymova.formats.files import blocks, read_text
 from vymova.language.entries import RAREST_PRONUNCIATION, SILENT_PHONES, Entry, stress_place
 from vymova.language.forms import Forms
 from vymova.language.lexicon import JOINTS, Lexicon
 from vymova.language.rows import (
     as_lines,
     equal,
+    narrowed,
     parted,
     repeats,
     rows_of_lines,
@@ -41,6 +42,7 @@ from vymova.language.word_chances import word_chances
 _log = logging.getLogger(__name__)
 _LONGEST_WORD = 100
 _ENTRIES_AT_ONCE = 1 << 16
+_CHARACTERS_AT_ONCE = 1 << 22
 
 
 def read_lexicon(paths: Sequence[Path], speller: Lexicon, texts: Sequence[Path] = ()) -> Lexicon:
@@ -75,8 +77,8 @@ def read_lexicon(paths: Sequence[Path], speller: Lexicon, texts: Sequence[Path] 
     counts.append(np.array([count for _, count in common], float))
 
     spellings = _Spellings(typed)
-    wanted = spellings.to_pronounce(in_dictionaries)
-    said += (each.renumbered(wanted) for each in _pronounce(speller, spellings.marked(wanted)))
+    for some, words in spellings.marked(spellings.to_pronounce(in_dictionaries)):
+        said += (each.renumbered(some) for each in _pronounce(speller, words))
     forms, kept = _assemble(spellings, said, in_dictionaries, np.concatenate(counts))
     lost = np.flatnonzero(~kept[:in_lists]).tolist()
     if not len(forms):
@@ -123,9 +125,14 @@ class _Spellings:
         wanted[self.first_typed[~stressed]] = True
         return ints(np.flatnonzero(wanted & ~given[self.words]))
 
-    def marked(self, numbers: Ints) -> list[str]:
-        lines = self._marked.split("\n")
-        return [lines[at] for at in numbers.tolist()]
+    def marked(self, numbers: Ints) -> Iterator[tuple[Ints, list[str]]]:
+        """Some of the ascending `numbers` at a time, with their marked spellings."""
+        start = 0
+        for block in blocks(self._marked, _CHARACTERS_AT_ONCE):
+            lines = block.split("\n")[:-1]
+            some = numbers[slice(*numbers.searchsorted([start, start + len(lines)]))]
+            yield some, [lines[at] for at in (some - start).tolist()]
+            start += len(lines)
 
 
 def _phones_of(dictionary: Dictionary, start: int) -> Sayings:
@@ -210,9 +217,10 @@ def _assemble(
     first = spellings.first_typed[respelled]
     shown = without_stress_lines(as_lines([spellings.typed[at] for at in first.tolist()]))
     data = np.frombuffer(shown.encode(errors="replace"), np.uint8)
+    keys, alphabet = narrowed(taken(spellings.keys, np.flatnonzero(kept)), spellings.alphabet)
     forms = Forms(
-        spellings.alphabet,
-        taken(spellings.keys, np.flatnonzero(kept)),
+        alphabet,
+        keys,
         numbers[respelled],
         parted(data, data == ord("\n")),
         np.empty(0, np.float32),

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import itertools
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from vymova.arrays import NONE, Array, Flags, Ints, ints, offsets_of
+from vymova.formats.files import blocks
 from vymova.jit import helper, kernel, sized, unsigned
+
+_BLOCK = 1 << 18  # characters
 
 
 class Rows(NamedTuple):
@@ -53,15 +57,33 @@ def rows_of_lines(lines: str, alphabet: str | None = None) -> tuple[Rows, str]:
 
     That is by default the text's own characters in order. Any other one gets the place after it.
     """
-    points = np.frombuffer(lines.encode("utf-32-le", "surrogatepass"), np.uint32)
-    used = np.zeros(int(points.max(initial=ord("\n"))) + 1, bool)
     if alphabet is None:
-        used[points], used[ord("\n")] = True, False
-        alphabet = "".join(map(chr, np.flatnonzero(used)))
-    places = np.full(len(used), len(alphabet), symbol_type(len(alphabet) + 1))
-    for place, char in enumerate(alphabet):
-        places[ord(char) : ord(char) + 1] = place
-    return parted(places[points], points == ord("\n")), alphabet
+        used = np.zeros(sys.maxunicode + 1 if len(lines) > _BLOCK else 0, bool)
+        for block in blocks(lines, _BLOCK) if len(used) else ():
+            used[_points(block)] = True
+        found = map(chr, np.flatnonzero(used)) if len(used) else sorted(set(lines))
+        alphabet = "".join(found).replace("\n", "")
+    letters = _points(alphabet)
+    # The last place serves all characters beyond the alphabet's highest.
+    places = np.full(int(letters.max(initial=0)) + 2, len(alphabet), symbol_type(len(alphabet) + 1))
+    places[letters] = np.arange(len(letters))
+    parts = [
+        parted(places.take(points, mode="clip"), points == ord("\n"))
+        for points in map(_points, [*blocks(lines, _BLOCK)] or [""])
+    ]
+    return parts[0] if len(parts) == 1 else joined(parts), alphabet
+
+
+def narrowed(rows: Rows, alphabet: str) -> tuple[Rows, str]:
+    """With only the characters that occur."""
+    used = np.zeros(len(alphabet), bool)
+    used[rows.symbols] = True
+    places = (used.cumsum() - 1).astype(symbol_type(int(used.sum()) + 1))
+    return Rows(rows.first, places[rows.symbols]), "".join(itertools.compress(alphabet, used))
+
+
+def _points(text: str) -> Array:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
 def joined(parts: Sequence[Rows]) -> Rows:
