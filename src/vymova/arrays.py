@@ -49,3 +49,16 @@ def members(offsets: Ints, groups: Ints) -> tuple[Ints, Ints]:
     sizes = offsets[groups + 1] - starts
     packed = offsets_of(sizes)
     return np.arange(packed[-1], dtype=np.int32) + np.repeat(starts - packed[:-1], sizes), packed
+
+
+def in_context(values: _Rows, offsets: ArrayLike, rows: slice = slice(None)) -> _Rows:
+    """For each of `rows`, those at `offsets` from it side by side. The end rows repeat."""
+    wanted = np.add.outer(np.arange(*rows.indices(len(values))), offsets)
+    found = values.take(wanted, axis=0, mode="clip")
+    return found.reshape(len(wanted), wanted.shape[1] * values.shape[1])  # type: ignore[return-value]
+
+
+def transformed(values: Floats, transform: Floats) -> Floats:
+    """Each row through an affine transform, whose last column is the offset."""
+    moved: Floats = values @ transform[:, :-1].T + transform[:, -1]
+    return moved

@@ -9,7 +9,7 @@ import numpy as np
 
 from vymova.acoustic.mixtures import Mixtures, fast_exp, write_terms
 from vymova.acoustic.streams import Stream
-from vymova.arrays import Doubles, Floats, Ints, offsets_of, owners
+from vymova.arrays import NONE, Doubles, Floats, Ints, ints, offsets_of, owners
 from vymova.jit import helper, kernel
 
 _SMALLEST_SHARE = 1e-3
@@ -25,6 +25,19 @@ class Occupancy(NamedTuple):
     frames: Ints
     columns: Ints
     shares: Floats
+
+    @classmethod
+    def of(cls, states: Ints) -> Occupancy:
+        """Each frame wholly in its state's column, or in none."""
+        frames = ints(np.flatnonzero(states != NONE))
+        return cls(frames, ints(states[frames]), np.ones(len(frames), np.float32))
+
+    def states(self, frames: int) -> Ints:
+        """The column that has most of each frame, of one stream."""
+        found = np.full(frames, NONE, np.int32)
+        order = np.argsort(self.shares, kind="stable")
+        found[self.frames[order]] = self.columns[order]
+        return found
 
 
 def accumulate(streams: Sequence[Stream], values: Floats, occupancy: Occupancy) -> list[Floats]:
@@ -51,6 +64,34 @@ def accumulate(streams: Sequence[Stream], values: Floats, occupancy: Occupancy) 
         statistics.append(sums)
         first_column += len(stream.mixtures)
     return statistics
+
+
+def expected_coefficients(mixtures: Mixtures, values: Floats, occupancy: Occupancy) -> Floats:
+    """Frames × terms: the Gaussians' coefficients, weighted by their shares of each frame."""
+    coefficients = mixtures.coefficients
+    sums = np.zeros((len(values), coefficients.shape[1]), np.float32)
+    _expect_coefficients(
+        coefficients,
+        mixtures.first_gaussian,
+        ints(np.arange(values.shape[1])),
+        values,
+        occupancy,
+        np.empty(coefficients.shape[1], np.float32),
+        np.empty(len(coefficients) + 3, np.float32),
+        sums,
+    )
+    return sums
+
+
+def flat_mixtures(values: Floats, count: int) -> Mixtures:
+    """So many single Gaussians, each with the mean and variance of all the frames."""
+    sample = values[~np.isnan(values[:, 0])]
+    return Mixtures(
+        ints(np.arange(count + 1)),
+        np.ones(count, np.float32),
+        np.tile(sample.mean(axis=0), (count, 1)),
+        np.tile(np.maximum(sample.var(axis=0), np.float32(1e-3)), (count, 1)),
+    )
 
 
 def reestimate(mixtures: Mixtures, sums: Doubles) -> Mixtures:
@@ -126,25 +167,52 @@ def _accumulate(
         if np.isnan(terms[0]):  # the stream is missing here
             continue
         first, stop = first_gaussian[mixture], first_gaussian[mixture + 1]
-        size = stop - first
-        if size > 1:
-            _log_densities(coefficients[first:stop], terms, densities)
-        else:
-            densities[0] = 0.0
-        peak = densities[0]
-        for index in range(size):
-            peak = densities[index] if densities[index] > peak else peak
-        total = np.float32(0.0)
-        for index in range(size):
-            densities[index] = fast_exp(densities[index] - peak)
-            total += densities[index]
-        scale = occupancy.shares[entry] / total
-        for index in range(size):
+        scale = occupancy.shares[entry] / _densities(coefficients[first:stop], terms, densities)
+        for index in range(stop - first):
             share = scale * densities[index]
             if share > _SMALLEST_SHARE:
                 row = sums[first + index]
                 for term in range(len(terms)):
                     row[term] += share * terms[term]
+
+
+@kernel
+def _expect_coefficients(
+    coefficients: Floats,
+    first_gaussian: Ints,
+    dimensions: Ints,
+    values: Floats,
+    occupancy: Occupancy,
+    terms: Floats,
+    densities: Floats,
+    sums: Floats,
+) -> None:
+    for entry in range(len(occupancy.frames)):
+        mixture, row = occupancy.columns[entry], sums[occupancy.frames[entry]]
+        write_terms(values[occupancy.frames[entry]], dimensions, terms)
+        own = coefficients[first_gaussian[mixture] : first_gaussian[mixture + 1]]
+        scale = occupancy.shares[entry] / _densities(own, terms, densities)
+        for index in range(len(own)):
+            share = scale * densities[index]
+            for term in range(len(terms)):
+                row[term] += share * own[index, term]
+
+
+@helper
+def _densities(rows: Floats, terms: Floats, densities: Floats) -> np.float32:
+    """Write each Gaussian's density over the largest one, and give their sum."""
+    if len(rows) > 1:
+        _log_densities(rows, terms, densities)
+    else:
+        densities[0] = 0.0
+    peak = densities[0]
+    for index in range(len(rows)):
+        peak = densities[index] if densities[index] > peak else peak
+    total = np.float32(0.0)
+    for index in range(len(rows)):
+        densities[index] = fast_exp(densities[index] - peak)
+        total += densities[index]
+    return total
 
 
 @helper

@@ -46,6 +46,11 @@ class Mixtures:
         each = self.weights * (np.log(self.weights) - 0.5 * spread)
         return np.add.reduceat(each, self.first_gaussian[:-1])
 
+    @property
+    def deviations(self) -> Floats:
+        """Of each feature, within an average Gaussian."""
+        return np.sqrt(self.weights @ self.variances / np.float32(len(self)))
+
     def chosen(self, columns: Ints, first_column: int) -> tuple[Floats, Ints]:
         """The coefficients and offsets for those of the ascending `columns` that are ours."""
         rows, offsets = np.empty_like(self.coefficients), np.empty(len(columns) + 1, np.int32)

@@ -11,8 +11,6 @@ from vymova.acoustic.mixtures import Mixtures, score_mixtures
 from vymova.acoustic.network import Network
 from vymova.arrays import Floats, Ints
 
-_NETWORK_SHARE = 0.8
-
 
 @dataclass(frozen=True)
 class Stream:
@@ -29,12 +27,16 @@ class Stream:
     network: Network | None = None
     """A second opinion, for recognition. Baum-Welch goes by the mixtures alone."""
 
-    def refine(self, scores: Floats, values: Floats) -> None:
-        """Blend the network into the mixtures' unweighted `scores` for `values`, in place."""
+    def refine(self, scores: Floats, values: Floats, frames: slice = slice(None)) -> None:
+        """Blend the network into the mixtures' unweighted `scores` for `frames`, in place."""
         if self.network:
-            heard = self.network.scores(np.nan_to_num(values[:, self.dimensions]))
-            scores *= 1 - _NETWORK_SHARE
-            scores += _NETWORK_SHARE * heard
+            start, stop, _ = frames.indices(len(values))
+            reach = int(abs(self.network.context).max())
+            first = max(start - reach, 0)
+            near = np.nan_to_num(values[first : stop + reach, self.dimensions])
+            own, its = self.network.blend
+            scores *= own
+            scores += its * self.network.scores(near, slice(start - first, stop - first))
 
 
 def score(streams: Sequence[Stream], values: Floats, columns: Ints | None = None) -> Floats:

@@ -38,6 +38,10 @@ class UnitTable(NamedTuple):
         """How many score columns the units name."""
         return int(self.automata.columns.max()) + 1
 
+    @property
+    def has_contexts(self) -> bool:
+        return bool(self.choice.shape[0] * self.choice.shape[2] > 1)
+
     def separate(self) -> list[Automaton]:
         joined, found = self.automata, []
         for first, stop in itertools.pairwise(self.first_state.tolist()):

@@ -87,6 +87,8 @@ def model(facts: Mapping[str, Any]) -> str:
     return _table(
         {
             "Recipe": trained["recipe"],
+            "Stages": ", ".join(trained["stages"]),
+            "Worse on dev": ", ".join(trained["dropped_stages"]),
             "Trained on": _amount(trained["recordings"], trained["seconds"], trained["speakers"]),
             "Sample rate": f"{facts['sample_rate']} Hz",
             "Language": facts["language"] or "",

@@ -14,22 +14,25 @@ from functools import cached_property
 
 import numpy as np
 
-from vymova.arrays import Doubles, Flags, Floats
+from vymova.arrays import Doubles, Flags, Floats, in_context, transformed
 from vymova.features.spectrum import Spectrum
 from vymova.jit import kernel, unsigned
 
 ENERGY = 0
 STATICS = 13
+CONTEXT = range(-4, 5)
+"""The frames that a projection sees."""
 _MEAN_PRIOR_FRAMES = 200
 _VARIANCE_PRIOR_FRAMES = 300
 _DELTA_REACH = 2
+_BLOCK = 4096
 _SPEECH, _QUIET = range(2)
 
 
 @dataclass(frozen=True)
 class Features:
     values: Floats
-    """Frames × features. The first are the energy and 12 cepstra, then two orders of deltas."""
+    """Frames × features. The sound's come first."""
     blank: Flags
     """Frames of digital silence. The sound's values there mean nothing."""
     narrow: bool
@@ -38,6 +41,10 @@ class Features:
     """See `FrontEnds.contrasts`. Only weights that follow reliability need them."""
     given: Mapping[str, Floats] = field(default_factory=dict)
     """By stream: frames × states of log scores from the user, which replace the model's."""
+
+    @property
+    def audible(self) -> Floats:
+        return self.values[~self.blank] if self.blank.any() else self.values
 
     def part(self, frames: slice) -> Features:
         contrasts = None if self.contrasts is None else self.contrasts[frames]
@@ -53,6 +60,10 @@ class FrontEnd:
     means: Doubles
     """Of the `Spectrum` values: a row for speech, and one for quieter frames."""
     covariances: Doubles
+    projection: Floats | None = None
+    """From the cepstra of a frame's `CONTEXT` to its features, in place of the deltas."""
+    voice: Floats | None = None
+    """An affine transform that comes last, in a model that was adapted to one voice."""
 
     @classmethod
     def fit(cls, rate: int, spectra: Iterable[Spectrum]) -> FrontEnd:
@@ -80,16 +91,27 @@ class FrontEnd:
 
     @property
     def size(self) -> int:
-        return 3 * self.statics
+        return 3 * self.statics if self.projection is None else self.projection.shape[1]
 
     def normalised(self, heard: Spectrum) -> Features:
         narrow = heard.heard_bands < heard.values.shape[1]
         bands = self._with_high_bands(heard) if narrow else heard.values
         centred = bands - self.means[_SPEECH].astype(np.float32)
-        values = np.empty((len(centred), self.size), np.float32)
+        values = np.empty((len(centred), 3 * self.statics), np.float32)
         _normalise(centred @ self._to_cepstra, heard.speech, values)
         _add_deltas(values, self.statics, heard.blank)
+        if self.projection is not None:
+            values = self.projected(bridged(values, heard.blank))
+        if self.voice is not None:
+            values = transformed(values, self.voice)
         return Features(values, heard.blank, narrow)
+
+    def projected(self, values: Floats) -> Floats:
+        """From features whose first are the energy and the cepstra."""
+        assert self.projection is not None
+        statics = np.ascontiguousarray(values[:, : self.statics])
+        blocks = (slice(at, at + _BLOCK) for at in range(0, len(values), _BLOCK))
+        return np.concatenate([in_context(statics, CONTEXT, e) @ self.projection for e in blocks])
 
     def _with_high_bands(self, heard: Spectrum) -> Floats:
         """Predict the bands that a narrow-band recording lacks from those that it has.
@@ -118,6 +140,14 @@ def with_deltas(statics: Floats, orders: int) -> Floats:
     values = np.tile(statics, 1 + orders)
     _add_deltas(values, statics.shape[1], np.zeros(len(values), bool))
     return values
+
+
+def bridged(values: Floats, blank: Flags) -> Floats:
+    """With the nearest audible frame for each of digital silence, as beyond a recording's ends."""
+    if blank.all() or not blank.any():
+        return values
+    audible = np.flatnonzero(~blank)
+    return values[audible[np.searchsorted((audible[:-1] + audible[1:]) / 2, range(len(blank)))]]
 
 
 def _kinds_of_frame(heard: Spectrum) -> tuple[Flags, Flags]:

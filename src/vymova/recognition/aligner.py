@@ -11,8 +11,7 @@ import numpy as np
 
 from vymova.arrays import Flags, Floats
 from vymova.automata.product import Drift, Product
-from vymova.corpus.reading import Source, read_corpus
-from vymova.corpus.utterance import Utterance
+from vymova.corpus.utterance import Corpus, Utterance
 from vymova.errors import Problem, VymovaError, counted
 from vymova.features.audio import Sound
 from vymova.features.front_end import Features
@@ -38,6 +37,7 @@ from vymova.recognition.stream_times import with_streams
 from vymova.recognition.track_sources import Streams
 from vymova.recognition.vocabulary import Speaker
 from vymova.results import Result
+from vymova.search.graph import Units
 from vymova.search.lattice import Lattice, Span
 from vymova.search.lexicon_tree import lexicon_tree
 from vymova.search.stream_paths import StreamPath
@@ -65,12 +65,11 @@ class Aligner:
         lexicon: PathLike | None,
         streams: Streams | None,
         face_model: PathLike | None,
+        corpus: Corpus | None = None,
     ) -> None:
         self._model = model
         self._speaker = Speaker(model, with_additions(model.lexicon, lexicon))
-        self._listener = Listener(model, streams, face_model)
-        in_step = model.product if len(model.streams) == 1 else Product(model.units, Drift())
-        self._in_step = search_units(in_step, _SETTINGS)
+        self._listener = Listener(model, streams, face_model, corpus.utterances if corpus else ())
 
     def align(
         self, utterance: Utterance, sound: Sound, text: str, given: Scores | None = None
@@ -96,7 +95,7 @@ class Aligner:
             path = self._drifting(coded, blocks)
         else:
             graph = search_graph(
-                self._in_step, _SETTINGS, lexicon_tree(word_chain(len(said)), flatten(coded))
+                model.aligning_units, _SETTINGS, lexicon_tree(word_chain(len(said)), flatten(coded))
             )
             path = decode(graph, pruning_for(graph, _BEAM), blocks)
             if path and len(model.streams) > 1:
@@ -127,10 +126,10 @@ class Aligner:
         return search.best(blocks, _BEAM)
 
     def _part_by_part(
-        self, words: Sequence[Sequence[Coded]], features: Features, in_step: Lattice
+        self, words: Sequence[Sequence[Coded]], features: Features, found: Lattice
     ) -> StreamPath | None:
-        """The product of a long transcript is too large, so it is cut where `in_step` pauses."""
-        cuts = [*_cuts(in_step.best_words()), (len(words), len(features.values))]
+        """The product of a long transcript is too large, so it is cut where `found` pauses."""
+        cuts = [*_cuts(found.best_words()), (len(words), len(features.values))]
         parts = []
         for (first, start), (last, stop) in itertools.pairwise(cuts):
             blocks = repeatable_blocks(self._model, features.part(slice(start, stop)))
@@ -139,14 +138,16 @@ class Aligner:
             parts.append(part)
         return StreamPath.joined(parts)
 
-    def align_all(
-        self, source: Source, split: str | None, jobs: int | None
-    ) -> Iterator[Result | Problem]:
-        corpus = read_corpus(source, split=split)
+    def align_all(self, corpus: Corpus, jobs: int | None) -> Iterator[Result | Problem]:
         self._listener.sources.check_for(corpus.utterances)
         return through_corpus(
             lambda each, sound: self.align(each, sound, each.text or ""), corpus, jobs, "Aligning"
         )
+
+
+def in_step(model: Model) -> Units:
+    product = model.product if len(model.streams) == 1 else Product(model.units, Drift())
+    return search_units(product, _SETTINGS)
 
 
 def _cuts(words: list[Span]) -> Iterator[tuple[int, int]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import logging
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -16,11 +16,12 @@ from vymova.arrays import Floats
 from vymova.corpus.utterance import Utterance
 from vymova.errors import VymovaError
 from vymova.features import lips
-from vymova.features.audio import Sound
+from vymova.features.audio import Sound, read_sound
 from vymova.features.front_end import Features
 from vymova.features.spectrum import FRAME_RATE, Spectrum, spectrum
 from vymova.features.tracks import Track, numbers
 from vymova.formats.files import PathLike
+from vymova.recognition.speakers import Speakers
 from vymova.recognition.stream_names import check_names
 from vymova.recognition.track_sources import LIPS, Streams, TrackSources
 
@@ -34,9 +35,18 @@ _WORST_SCORE = -1e4
 
 
 class Listener:
-    """A model with the sources of its tracks. Threads can share it."""
+    """A model with the sources of its tracks. Threads can share it.
 
-    def __init__(self, model: Model, streams: Streams | None, face_model: PathLike | None) -> None:
+    Those of `utterances` that have one speaker adapt together.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        streams: Streams | None,
+        face_model: PathLike | None,
+        utterances: Sequence[Utterance] = (),
+    ) -> None:
         known = model.front_ends.tracks
         check_names(streams, {each.source for each in known}, "--stream")
         used = [track for index in range(len(model.streams)) if (track := model.track_of(index))]
@@ -50,6 +60,8 @@ class Listener:
             lips_from_video=any((e.source, e.width + 1) == (LIPS, lips.COLUMNS) for e in used),
             face_model=face_model,
         )
+        fitter = model.voice_fitter
+        self._speakers = Speakers(fitter, utterances, self._read) if fitter else None
 
     def hear(self, utterance: Utterance, sound: Sound, scores: Scores | None = None) -> Features:
         model, rate = self._model, self._model.front_ends.sound.rate
@@ -57,7 +69,11 @@ class Listener:
         features = features_of(model, spectrum(sound, rate), tracks, scores)
         if features.narrow:
             _note_narrow_band(sound.rate, rate)
-        return features
+        return self._speakers.adapted(utterance.speaker, features) if self._speakers else features
+
+    def _read(self, each: Utterance) -> Features:
+        sound = self._model.front_ends.sound
+        return sound.normalised(spectrum(read_sound(each.audio, each.start, each.end), sound.rate))
 
 
 def features_of(

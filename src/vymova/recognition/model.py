@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,10 +11,11 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from vymova.acoustic.streams import Stream
-from vymova.arrays import Ints, offsets_of
+from vymova.acoustic.voices import VoiceFitter
+from vymova.arrays import Doubles, Ints, offsets_of
 from vymova.automata.product import Drift, Product
 from vymova.automata.unit_table import PAUSE, UnitTable
-from vymova.corpus.reading import Source
+from vymova.corpus.reading import Source, read_corpus
 from vymova.errors import Problem, VymovaError, suggest
 from vymova.features.front_ends import FrontEnds
 from vymova.features.spectrum import FRAME_RATE, band_centres
@@ -21,7 +23,7 @@ from vymova.features.track_front_end import TrackFrontEnd
 from vymova.formats.files import PathLike, as_path
 from vymova.language.lexicon import Lexicon
 from vymova.recognition import overrides
-from vymova.recognition.aligner import Aligner
+from vymova.recognition.aligner import Aligner, in_step
 from vymova.recognition.hearing import Listener, Scores
 from vymova.recognition.inputs import Audio, open_audio
 from vymova.recognition.readout import Readout, read_out
@@ -29,6 +31,7 @@ from vymova.recognition.recognizer import Recognizer
 from vymova.recognition.settings import Reliability, SearchSettings, TrainingSummary
 from vymova.recognition.track_sources import Streams
 from vymova.results import Result
+from vymova.search.graph import Units
 
 if TYPE_CHECKING:
     from vymova.language.language_model import LanguageModel
@@ -50,6 +53,19 @@ class Model:
     reliability: Reliability | None = None
     aligning_lag: int | None = None
     """A wider bound for alignments, which must measure lags that recognition need not follow."""
+    state_counts: Doubles | None = None
+    """In a model that adapts to each voice: the frames that each state had in training."""
+
+    @cached_property
+    def voice_fitter(self) -> VoiceFitter | None:
+        """`None` too where the sound's stream was dropped."""
+        if self.state_counts is None or not len(self.streams[0].dimensions):
+            return None
+        return VoiceFitter(self.streams[0], self.pause_columns[0], self.state_counts)
+
+    @cached_property
+    def aligning_units(self) -> Units:
+        return in_step(self)
 
     @cached_property
     def product(self) -> Product:
@@ -97,13 +113,21 @@ class Model:
         return overrides.with_scored_stream(self, name, self._stream_number(like), weight)
 
     def states(self, stream: str | None = None) -> list[tuple[str, int]]:
-        """For each score column of a stream, its unit and its place in that unit, from 0."""
+        """For each score column of a stream, its unit and its place in that unit, from 0.
+
+        Triphones give a unit several columns for a place. One that a rare unit shares is named for
+        the commoner unit.
+        """
         table = self.units[self._stream_number(stream)]
         found: dict[int, tuple[str, int]] = {}
         automata = table.separate()
-        for unit, name in enumerate(self.unit_names):
+        heard = Counter[str]()
+        for entry in self.lexicon.entries.values():
+            for said in entry.pronunciations if entry.heard else ():
+                heard.update(dict.fromkeys(said.units, entry.heard))
+        for unit, name in sorted(enumerate(self.unit_names), key=lambda each: heard[each[1]]):
             for chosen in set(table.choice[:, unit].ravel().tolist()):
-                columns = automata[chosen].columns[1:-1, 0].tolist()
+                columns = dict.fromkeys(automata[chosen].columns[1:-1, 0].tolist())
                 found |= {column: (name, at) for at, column in enumerate(columns)}
         return [found[column] for column in range(table.width)]
 
@@ -166,7 +190,8 @@ class Model:
         jobs: int | None = None,
     ) -> Iterator[Result | Problem]:
         """An alignment for each utterance of `corpus`, or what was wrong with it."""
-        return Aligner(self, lexicon, streams, face_model).align_all(corpus, split, jobs)
+        rows = read_corpus(corpus, split=split)
+        return Aligner(self, lexicon, streams, face_model, rows).align_all(rows, jobs)
 
     def read_out(
         self,

@@ -12,7 +12,7 @@ from vymova.arrays import Doubles, Floats
 from vymova.automata.forward_backward import forward_backward
 from vymova.automata.product import transitions_of
 from vymova.errors import VymovaError
-from vymova.features.front_end import Features
+from vymova.features.front_end import Features, bridged
 from vymova.features.spectrum import FRAME_RATE
 from vymova.language.spelling import tokens
 from vymova.recognition.aligner import PAUSE_PENALTY, too_short
@@ -45,7 +45,7 @@ def read_out(model: Model, name: str, features: Features, text: str | None) -> R
     for stream, own in zip(streams, weights, strict=True):
         if (table := features.given.get(stream.name)) is None:
             table = score([replace(stream, weight=1.0)], features.values)
-            stream.refine(table, features.values)
+            stream.refine(table, bridged(features.values, features.blank))
         scores.append(np.where(own[:, None] > 0, table, np.float32(np.nan)))
     if text is None:
         shares = [np.exp(each - each.max(axis=1, keepdims=True)) for each in scores]

@@ -99,10 +99,13 @@ class Recognizer:
         streams: Streams | None = None,
         jobs: int | None = None,
     ) -> Iterator[Result | Problem]:
-        """A result for each recording of some corpora or files, or what was wrong with it."""
+        """A result for each recording of some corpora or files, or what was wrong with it.
+
+        A model that adapts to voices pools the recordings that have one speaker.
+        """
         _check_nbest(nbest)
         corpus = read_corpus(inputs, split=split, transcribed=False)
-        listener = Listener(self.model, streams, self._face_model)
+        listener = Listener(self.model, streams, self._face_model, corpus.utterances)
         listener.sources.check_for(corpus.utterances)
         return through_corpus(
             lambda each, sound: self._recognize(listener, each, sound, nbest, lattice),

@@ -10,7 +10,7 @@ import numpy as np
 
 from vymova.acoustic.streams import score
 from vymova.arrays import Doubles, Flags, Floats, Ints
-from vymova.features.front_end import Features
+from vymova.features.front_end import Features, bridged
 from vymova.features.tracks import running_mean
 from vymova.jit import kernel, unsigned
 
@@ -64,6 +64,7 @@ def repeatable_blocks(model: Model, features: Features) -> Callable[[], Iterable
 
 def evidence(model: Model, features: Features) -> Iterator[Evidence]:
     streams = [replace(each, weight=1.0) for each in model.streams]
+    heard = bridged(features.values, features.blank)
     for first in range(0, len(features.values), _BLOCK_FRAMES):
         block = slice(first, first + _BLOCK_FRAMES)
         scores = score(streams, features.values[block])
@@ -83,7 +84,7 @@ def evidence(model: Model, features: Features) -> Iterator[Evidence]:
                 found = _reliability(model, index, scores[:, own], features, block, missing)
                 trust[:, index] *= found
             if not given:
-                stream.refine(scores[:, own], features.values[block])
+                stream.refine(scores[:, own], heard, block)
             _favour_pauses(scores, own.start, own.stop, model.pause_columns[index], blank)
         for index in filter(model.track_of, range(len(streams))) if model.reliability else ():
             others = np.delete(trust, index, axis=1).max(axis=1, initial=_LEAST_TRUST)

@@ -41,3 +41,7 @@ class TrainingSummary(msgspec.Struct, frozen=True):
     dev_words: int
     dev_errors: int
     """In a free word loop, with the tuned settings."""
+    stages: tuple[str, ...] = ()
+    """Those after the monophones that the model has."""
+    dropped_stages: tuple[str, ...] = ()
+    """Those that were clearly worse on dev."""

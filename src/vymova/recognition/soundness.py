@@ -11,6 +11,7 @@ from vymova.acoustic.streams import Stream
 from vymova.arrays import Array, owners
 from vymova.automata.automaton import NON_EMITTING
 from vymova.automata.unit_table import PLACES, UnitTable
+from vymova.features import front_end
 from vymova.features.audio import LOWEST_RATE
 from vymova.features.bands import BandFrontEnd
 from vymova.features.front_ends import FrontEnds
@@ -46,6 +47,11 @@ def _checks(model: Model) -> _Checks:
         ends = np.union1d(table.first_state[:-1], table.first_state[1:] - 1)
         silent = np.flatnonzero(table.automata.columns == NON_EMITTING)
         yield "ends of units", len(model.units) == 1 or np.array_equal(silent, ends)
+    if model.voice_fitter:
+        stream, counts = model.streams[0], model.voice_fitter.counts
+        yield "state counts", _finite(counts, len(stream.mixtures)) and counts.min() >= 0
+        everything = range(front_ends.first_dimension[-1])
+        yield "adapting stream", np.array_equal(stream.dimensions, everything)
 
 
 def _front_end_checks(front_ends: FrontEnds) -> _Checks:
@@ -56,13 +62,21 @@ def _front_end_checks(front_ends: FrontEnds) -> _Checks:
         yield "band", 0 <= band.first < band.stop <= BANDS
         yield "feature mean", _finite(band.cepstra.means, 2, size)
         yield "feature covariance", _finite(band.cepstra.covariances, 2, size, size)
+        if (projection := band.cepstra.projection) is not None:
+            spliced = len(front_end.CONTEXT) * band.cepstra.statics
+            yield (
+                "projection",
+                projection.ndim == 2 and _single(projection, spliced, len(projection.T)),
+            )
+        if band.cepstra.voice is not None:
+            yield "voice", _single(band.cepstra.voice, band.cepstra.size, band.cepstra.size + 1)
     for track in front_ends.tracks:
-        size, projection = track.columns.size, track.projection
+        size, matrix = track.columns.size, track.projection
         yield "track", _indexes(track.columns, 0, track.width, size) and 0 <= track.deltas <= 2
         yield "track's mean", _finite(track.means, size)
         yield "track's deviation", _finite(track.deviations, size) and track.deviations.min() > 0
-        shape = (len(CONTEXT) * size, projection.shape[-1]) if projection.size else (0, 0)
-        yield "projection", _finite(projection, *shape)
+        shape = (len(CONTEXT) * size, matrix.shape[-1]) if matrix.size else (0, 0)
+        yield "projection", _finite(matrix, *shape)
 
 
 def _stream_checks(stream: Stream, features: int) -> _Checks:
@@ -75,9 +89,11 @@ def _stream_checks(stream: Stream, features: int) -> _Checks:
     yield "variances", _finite(mixtures.variances, count, size) and (mixtures.variances > 0).all()
     yield "mixture weights", _finite(mixtures.weights, count) and mixtures.weights.min() > 0
     if network := stream.network:
-        hidden, states = network.first_bias.size, len(mixtures)
-        shapes = (size, hidden), (hidden,), (hidden, states), (states,)
-        yield "network", all(_finite(e, *shape) for e, shape in zip(network, shapes, strict=True))
+        hidden, states, taps = network.first_bias.size, len(mixtures), network.context.size
+        shapes = (taps * size, hidden), (hidden,), (hidden, states), (states,)
+        yield "network", all(_finite(e, *shape) for e, shape in zip(network, shapes, strict=False))
+        yield "network's context", _indexes(network.context, -FRAME_RATE, FRAME_RATE, taps)
+        yield "network's blend", _finite(network.blend, 2)
 
 
 def _unit_checks(table: UnitTable, width: int, units: int) -> _Checks:
@@ -100,6 +116,10 @@ def _unit_checks(table: UnitTable, width: int, units: int) -> _Checks:
 
 def _finite(array: Array, *shape: int) -> bool:
     return array.shape == shape and array.dtype.kind == "f" and bool(np.isfinite(array).all())
+
+
+def _single(array: Array, *shape: int) -> bool:
+    return _finite(array, *shape) and array.dtype == np.float32
 
 
 def _indexes(array: Array, low: int, high: int, *shape: int) -> bool:

@@ -49,6 +49,7 @@ _PART = re.compile(rf"(arrays|lexicon)-[0-9a-f]{{16}}\.(safetensors|json)|{FORMS
 _DAMAGE = (*DAMAGE, safetensors.SafetensorError)
 _MIXTURE_ARRAYS = ("first_gaussian", "weights", "means", "variances")
 _SOUND_ARRAYS = ("means", "covariances")
+_SOUND_OPTIONS = ("projection", "voice")
 _TRACK_ARRAYS = ("columns", "means", "deviations", "projection")
 
 
@@ -173,6 +174,10 @@ def _arrays(model: Model) -> dict[str, Array]:
     parts: list[tuple[str, object, Iterable[str]]] = [
         ("front_end", front_ends.sound, _SOUND_ARRAYS)
     ]
+    optional = (("front_end", front_ends.sound, _SOUND_OPTIONS), ("model", model, ["state_counts"]))
+    parts += [
+        (key, e, [n for n in names if getattr(e, n) is not None]) for key, e, names in optional
+    ]
     parts += [(f"band{at}", e.cepstra, _SOUND_ARRAYS) for at, e in enumerate(front_ends.bands)]
     parts += [(f"track{at}", each, _TRACK_ARRAYS) for at, each in enumerate(front_ends.tracks)]
     for at, (stream, table) in enumerate(zip(model.streams, model.units, strict=True)):
@@ -190,8 +195,12 @@ def _model(header: _Header, arrays: dict[str, Array], lexicon: Lexicon) -> Model
     def part(key: str, names: Iterable[str]) -> dict[str, Any]:
         return {name: arrays[f"{key}.{name}"] for name in names}
 
+    def those_there(key: str, names: Iterable[str]) -> dict[str, Any]:
+        return part(key, (name for name in names if f"{key}.{name}" in arrays))
+
     def cepstra(key: str) -> FrontEnd:
-        return FrontEnd(header.sample_rate, **part(key, _SOUND_ARRAYS))
+        given = part(key, _SOUND_ARRAYS) | those_there(key, _SOUND_OPTIONS)
+        return FrontEnd(header.sample_rate, **given)
 
     front_ends = FrontEnds(
         cepstra("front_end"),
@@ -204,9 +213,9 @@ def _model(header: _Header, arrays: dict[str, Array], lexicon: Lexicon) -> Model
     streams, units = [], []
     for at, each in enumerate(header.streams):
         mixtures = Mixtures(**part(f"stream{at}", _MIXTURE_ARRAYS))
-        network = (
-            Network(**part(f"stream{at}.network", Network._fields)) if each.has_network else None
-        )
+        key, network = f"stream{at}.network", None
+        if each.has_network:  # format 2 has only its layers
+            network = Network(**part(key, Network._fields[:4]) | those_there(key, Network._fields))
         dimensions = arrays[f"stream{at}.dimensions"]
         streams.append(Stream(each.name, dimensions, mixtures, each.weight, network))
         automata = Automaton(**part(f"stream{at}.units", Automaton._fields))
@@ -222,4 +231,5 @@ def _model(header: _Header, arrays: dict[str, Array], lexicon: Lexicon) -> Model
         header.drift,
         header.reliability,
         header.aligning_lag,
+        arrays.get("model.state_counts"),
     )

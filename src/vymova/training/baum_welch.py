@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from vymova.acoustic.estimation import Occupancy, accumulate, reestimate, split
 from vymova.acoustic.streams import Stream
-from vymova.acoustic.topology import reestimate_transitions
-from vymova.arrays import Floats, ints
+from vymova.acoustic.topology import pooled_counts, reestimate_transitions
+from vymova.arrays import Doubles, Floats, Ints, ints
+from vymova.automata.unit_table import UnitTable
 from vymova.parallel import Executor
 from vymova.training.shards import (
     Example,
     Expectation,
     Shard,
+    by_example,
     divide,
     expect,
     make_shard,
     with_product,
+    with_values,
 )
 from vymova.training.units import Acoustics
 
@@ -29,7 +32,10 @@ _GROWTH_SCALE = 0.7
 
 
 class BaumWelch:
-    """Holds the acoustics as they improve, and the latest posteriors."""
+    """Holds the acoustics as they improve, and the latest posteriors.
+
+    It replaces what it holds and changes nothing in place, so a shallow copy can go its own way.
+    """
 
     def __init__(self, acoustics: Acoustics, examples: Iterable[Example], run: Executor) -> None:
         self.acoustics = acoustics
@@ -50,11 +56,45 @@ class BaumWelch:
     def add(self, examples: Iterable[Example]) -> None:
         """Train on these too, from the next full pass on."""
         product = self.acoustics.product
-        self._shards += self._run(lambda part: make_shard(part, product), divide(examples))
+        more = self._run(lambda part: make_shard(part, product), divide(examples))
+        self._shards = [*self._shards, *more]
 
     def aligned(self) -> list[tuple[Shard, Occupancy]]:
         """Each shard with its posteriors from the last full pass."""
         return list(zip(self._shards, self._occupancies, strict=True))
+
+    def labelled(self) -> list[tuple[Example, Ints]]:
+        """Each example of one stream, with its frames' likeliest states in the last full pass."""
+        return [
+            pair
+            for shard, occupancy in self.aligned()
+            for pair in zip(
+                shard.examples, by_example(shard, occupancy.states(len(shard.values))), strict=True
+            )
+        ]
+
+    def relabel(self, states: Iterable[Ints]) -> None:
+        """Take these for the last full pass's posteriors. They are in the order of `labelled`."""
+        rest = iter(states)
+        self._occupancies = [
+            Occupancy.of(np.concatenate([next(rest) for _ in each.examples]))
+            for each in self._shards
+        ]
+
+    def rehear(self, values_of: Callable[[Example], Floats]) -> None:
+        """Go on with other features for the same frames."""
+        self._shards = list(self._run(lambda each: with_values(each, values_of), self._shards))
+
+    def counts(self) -> Doubles:
+        """Each column's frames in the last full pass."""
+        width = sum(len(each.mixtures) for each in self.acoustics.streams)
+        each = [np.bincount(e.columns, e.shares, width) for e in self._occupancies]
+        return np.sum(each, axis=0, dtype=np.float64)  # type: ignore[no-any-return]
+
+    def align(self) -> None:
+        """New posteriors, from which nothing is estimated yet."""
+        acoustics = self.acoustics
+        self._occupancies = list(self._run(lambda e: expect(e, acoustics).occupancy, self._shards))
 
     def full_pass(self) -> None:
         """Re-estimate everything from new posteriors."""
@@ -75,11 +115,12 @@ class BaumWelch:
         self._occupancies = [each.occupancy for each in expectations]
         frames = sum(each.frames for each in expectations)
         self.share_with_a_path = frames / sum(len(each.values) for each in self._shards)
-        self.log_likelihoods.append(sum(each.log_value for each in expectations) / max(frames, 1))
+        total = sum(each.log_value for each in expectations)
+        self.log_likelihoods = [*self.log_likelihoods, total / max(frames, 1)]
         counts = np.sum([each.arc_counts for each in expectations], axis=0)
         stops = np.cumsum([len(each.automata.targets) for each in acoustics.units])
         units = tuple(
-            table._replace(automata=reestimate_transitions(table.automata, own))
+            _with_transitions(table, own)
             for table, own in zip(acoustics.units, np.split(counts, stops[:-1]), strict=True)
         )
         self.acoustics = replace(self.acoustics, units=units)
@@ -91,10 +132,7 @@ class BaumWelch:
 
     def grow(self, most: Sequence[int]) -> bool:
         """Up to twice the Gaussians, as far as each state's frames support. False if none do."""
-        width = sum(len(each.mixtures) for each in self.acoustics.streams)
-        frames = np.sum(
-            [np.bincount(e.columns, e.shares, width) for e in self._occupancies], axis=0
-        )
+        frames = self.counts()
         streams, first, grown = [], 0, False
         for stream, limit, heard in zip(self.acoustics.streams, most, self._heard, strict=True):
             old = stream.mixtures
@@ -122,6 +160,11 @@ class BaumWelch:
             for each, total in zip(streams, totals, strict=True)
         )
         self.acoustics = replace(self.acoustics, streams=updated)
+
+
+def _with_transitions(table: UnitTable, counts: Doubles) -> UnitTable:
+    counts = pooled_counts(table.automata, counts) if table.has_contexts else counts
+    return table._replace(automata=reestimate_transitions(table.automata, counts))
 
 
 def _statistics(streams: Sequence[Stream], shard: Shard, occupancy: Occupancy) -> list[Floats]:

@@ -13,6 +13,7 @@ from vymova.language.inventory import Inventory
 from vymova.parallel import Executor, in_chunks
 from vymova.recognition.hearing import features_of
 from vymova.recognition.model import Model
+from vymova.recognition.speakers import Speakers
 from vymova.training.noise import DECIBEL_RANGES, Noises
 from vymova.training.preparation import Clip
 from vymova.training.shards import Example
@@ -45,7 +46,16 @@ class ExampleMaker:
                 spectrum = self._noises.mixed(spectrum, clip.utterance.id, level)
             return clip.words, features_of(model, spectrum, clip.tracks)
 
-        return list(in_chunks(self.run, heard, range(len(clips))))
+        found = list(in_chunks(self.run, heard, range(len(clips))))
+        if model.voice_fitter is None:
+            return found
+        own = {clip.utterance: each for clip, (_, each) in zip(clips, found, strict=True)}
+        speakers = Speakers(model.voice_fitter, own, own.__getitem__)
+        return list(
+            self.run(
+                lambda e: (e.words, speakers.adapted(e.utterance.speaker, own[e.utterance])), clips
+            )
+        )
 
     def _example(self, clip: Clip) -> Example:
         def audible(values: Floats) -> Floats:
@@ -58,4 +68,5 @@ class ExampleMaker:
                 mixed = self._noises.mixed(clip.spectrum, clip.utterance.id, level)
                 noisy.append(audible(by_ear.features(mixed, {}).values))
         values = audible(self.front_ends.features(clip.spectrum, clip.tracks).values)
-        return Example(tuple(map(self._code, clip.words)), values, tuple(noisy))
+        voice = clip.utterance.speaker or ""
+        return Example(tuple(map(self._code, clip.words)), values, tuple(noisy), voice)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import msgspec
 from msgspec import Meta
@@ -19,9 +19,12 @@ _Rate = Annotated[int, Meta(ge=LOWEST_RATE, le=HIGHEST_RATE, multiple_of=FRAME_R
 _AS_TYPED = str.maketrans("\xa0“”", ' ""')  # undoes a word processor's changes
 _States = Annotated[int, Meta(ge=1, le=50)]
 _Gaussians = Annotated[int, Meta(ge=1, le=256)]
+_Stage = Literal["projection", "adaptation", "triphones", "network", "durations"]
+STAGES: tuple[_Stage, ...] = get_args(_Stage)
 _MOST_STREAMS = 8
 _Settings = TypeVar("_Settings")
 _CHOICES = {
+    "stages": f"List any of {', '.join(STAGES)}",
     "split": 'Write "none", "cepstra", "bands" or "learned"',
     "training": 'Write "joint" or "apart"',
     "lag": 'Write a number of states, or "none"',
@@ -54,6 +57,8 @@ class Recipe(msgspec.Struct, frozen=True):
     states: _States | None = None
     """For each unit. By default a phone or letter has 3, and a word as many as it lasts for."""
     max_gaussians: _Gaussians = 32
+    stages: tuple[_Stage, ...] = ()
+    """What follows the monophones. They run in the order of `STAGES`."""
     sample_rate: _Rate | None = None
     streams: Annotated[dict[str, StreamPlan], Meta(max_length=_MOST_STREAMS)] = {}
     video: bool = False
@@ -70,7 +75,7 @@ class Recipe(msgspec.Struct, frozen=True):
 RECIPES = {
     each.name: each
     for each in (
-        Recipe("default", by_place=True),
+        Recipe("default", by_place=True, stages=STAGES),
         Recipe("monophone"),
         Recipe("words", whole_words=True, max_gaussians=8),
         Recipe("subbands", by_place=True, split="learned"),

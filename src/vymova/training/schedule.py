@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from vymova.errors import VymovaError
 from vymova.parallel import Executor
 from vymova.progress import track
@@ -24,8 +26,10 @@ _DOUBLINGS_PER_FULL_PASS = 2
 _LAST_PASSES = 1
 
 
-def fit(flat: Acoustics, examples: Sequence[Example], recipe: Recipe, run: Executor) -> BaumWelch:
-    """Train on `examples`, which must be in no telling order."""
+def fit(
+    flat: Acoustics, examples: Sequence[Example], recipe: Recipe, most: int, run: Executor
+) -> BaumWelch:
+    """Up to `most` Gaussians for a state, on `examples`, which must be in no telling order."""
     # The first passes are the slowest, and single Gaussians need few examples.
     first = BaumWelch(flat, cut_off_pauses(list(_enough_of_each_unit(examples))), run)
     _full_passes(first, _FIRST_PASSES, "Finding the units")
@@ -40,7 +44,7 @@ def fit(flat: Acoustics, examples: Sequence[Example], recipe: Recipe, run: Execu
         trainer.reshape(shorten_brief_units(trainer.acoustics))
         _full_passes(trainer, _PASSES_PER_SHAPE, "Shortening brief units")
 
-    _grow(trainer, [recipe.max_gaussians])
+    grow(trainer, [most])
     return trainer
 
 
@@ -62,7 +66,7 @@ def fit_streams(
         if trainers[-1].share_with_a_path < 0.5:
             cause = "most recordings are too short for the states of their units"
             raise VymovaError("the recipe", cause, "Give the streams fewer states")
-        _grow(trainers[-1], most[group])
+        grow(trainers[-1], most[group])
     return trainers
 
 
@@ -73,8 +77,10 @@ def finish(trainer: BaumWelch, more: Sequence[Example]) -> None:
     _mixture_passes(trainer)
 
 
-def _grow(trainer: BaumWelch, most: Sequence[int]) -> None:
-    doublings = (max(most) - 1).bit_length()
+def grow(trainer: BaumWelch, most: Sequence[int]) -> None:
+    """Double the mixtures until each stream's have `most` Gaussians, or lack the frames."""
+    now = max(int(np.diff(e.mixtures.first_gaussian).max()) for e in trainer.acoustics.streams)
+    doublings = ((max(most) - 1) // now).bit_length()
     for done in track(range(1, doublings + 1), "Growing the mixtures", doublings):
         if trainer.grow(most):
             _mixture_passes(trainer)

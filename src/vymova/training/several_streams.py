@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-import msgspec
 import numpy as np
 
 from vymova.recognition.settings import Reliability
 from vymova.training import schedule
-from vymova.training.baum_welch import BaumWelch
 from vymova.training.examples import ExampleMaker
+from vymova.training.fitted import Fitted
 from vymova.training.noise import Noises
 from vymova.training.preparation import Clip, Prepared
 from vymova.training.recipe import StreamPlan
@@ -29,19 +27,6 @@ _ALIGNING_LAG = 3
 _MOST_WIDENED_STREAMS = 3  # the product of more would make alignment slow
 
 
-@dataclass(frozen=True)
-class Fitted:
-    maker: ExampleMaker
-    trainers: list[BaumWelch]
-    """One for all the streams, or one for each."""
-    weights: tuple[float, ...] = (1.0,)
-    free_weights: tuple[str, ...] = ()
-    """The streams whose weights are left to tuning."""
-    reliability: Reliability | None = None
-    aligning_lag: int | None = None
-    with_networks: tuple[str, ...] = ()
-
-
 def fit_several(
     flat: Acoustics,
     sound_maker: ExampleMaker,
@@ -53,9 +38,7 @@ def fit_several(
 ) -> Fitted:
     recipe, run, sound = prepared.recipe, sound_maker.run, sound_maker.front_ends.sound
     small = min(recipe.max_gaussians, _REFERENCE_GAUSSIANS)
-    reference = schedule.fit(
-        flat, sound_examples, msgspec.structs.replace(recipe, max_gaussians=small), run
-    ).acoustics
+    reference = schedule.fit(flat, sound_examples, recipe, small, run).acoustics
     pairs = list(zip(clips, sound_examples, strict=True))
     setup = set_up_streams(sound, reference, pairs, prepared.plans, recipe, run)
 

@@ -6,7 +6,7 @@ The pieces and their order depend on the corpus alone, so a model never depends 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
@@ -27,6 +27,7 @@ from vymova.training.units import Acoustics
 
 Transcript = tuple[tuple[Coded, ...], ...]
 _Item = TypeVar("_Item")
+_Rows = TypeVar("_Rows", Floats, Ints)
 
 _SHARD_FRAMES = 8000
 _USUAL_SHARDS = 32
@@ -42,6 +43,8 @@ class Example:
     values: Floats
     noisy: tuple[Floats, ...] = ()
     """The sound's features with noise mixed in. They take the clean frames' posteriors."""
+    voice: str = ""
+    """Its speaker, if that is known."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,8 @@ class Shard:
     values: Floats
     noisy: tuple[Floats, ...]
     batches: list[_Batch]
+    examples: list[Example]
+    """Their values are parts of the shard's."""
 
 
 @dataclass(frozen=True)
@@ -97,7 +102,20 @@ def make_shard(examples: list[Example], product: Product) -> Shard:
             batches.append(_Batch(words, product, first_frame, offsets_of(part)))
             first_frame += sum(part)
     noisy = tuple(map(np.concatenate, zip(*(each.noisy for each in examples), strict=True)))
-    return Shard(np.concatenate([each.values for each in examples]), noisy, batches)
+    bare = [replace(each, noisy=()) for each in examples]
+    return with_values(Shard(examples[0].values, noisy, batches, bare), lambda each: each.values)
+
+
+def with_values(shard: Shard, values_of: Callable[[Example], Floats]) -> Shard:
+    """The same recordings with other features."""
+    values = np.concatenate(list(map(values_of, shard.examples)))
+    parts = zip(shard.examples, by_example(shard, values), strict=True)
+    return replace(shard, values=values, examples=[replace(e, values=own) for e, own in parts])
+
+
+def by_example(shard: Shard, rows: _Rows) -> list[_Rows]:
+    bounds = offsets_of([len(each.values) for each in shard.examples]).tolist()
+    return [rows[start:stop] for start, stop in itertools.pairwise(bounds)]
 
 
 def with_product(shard: Shard, product: Product) -> Shard:

@@ -9,8 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from vymova.acoustic.estimation import Occupancy, accumulate, reestimate
-from vymova.acoustic.mixtures import Mixtures
+from vymova.acoustic.estimation import Occupancy, accumulate, flat_mixtures, reestimate
 from vymova.acoustic.streams import Stream, score
 from vymova.arrays import Floats, Ints, count_within, ints
 from vymova.automata.product import Drift, transitions_of
@@ -194,15 +193,7 @@ def _chosen(name: str, plan: StreamPlan, known: range) -> Ints:
 def _first_stream(
     name: str, dimensions: Ints, table: UnitTable, values: Floats, states: Ints
 ) -> Stream:
-    sample = values[:, dimensions]
-    sample = sample[~np.isnan(sample[:, 0])]
-    flat = Mixtures(
-        ints(np.arange(table.width + 1)),
-        np.ones(table.width, np.float32),
-        np.tile(sample.mean(axis=0), (table.width, 1)),
-        np.tile(np.maximum(sample.var(axis=0), np.float32(1e-3)), (table.width, 1)),
-    )
+    flat = flat_mixtures(values[:, dimensions], table.width)
     stream = Stream(name, ints(dimensions), flat)
-    occupancy = Occupancy(ints(np.arange(len(states))), states, np.ones(len(states), np.float32))
-    (sums,) = accumulate([stream], values, occupancy)
+    (sums,) = accumulate([stream], values, Occupancy.of(states))
     return replace(stream, mixtures=reestimate(flat, sums.astype(np.float64)))

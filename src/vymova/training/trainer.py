@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 
+from vymova.acoustic.topology import stretched
 from vymova.corpus.reading import Source, read_corpus
 from vymova.errors import VymovaError
 from vymova.features.front_end import FrontEnd
@@ -17,16 +17,17 @@ from vymova.parallel import Executor, workers
 from vymova.recognition.model import Model
 from vymova.recognition.settings import SearchSettings, TrainingSummary
 from vymova.recognition.track_sources import Streams
-from vymova.training import schedule
+from vymova.training import schedule, stages
 from vymova.training.dev_set import choose_dev, limit_dev, shuffled
 from vymova.training.examples import ExampleMaker
 from vymova.training.first_guess import first_acoustics
+from vymova.training.fitted import Fitted
 from vymova.training.networks import fit_networks
 from vymova.training.preparation import Clip, Prepared, prepare
 from vymova.training.recipe import find_recipe
-from vymova.training.several_streams import Fitted, fit_several
+from vymova.training.several_streams import fit_several
 from vymova.training.stream_plans import is_plain
-from vymova.training.tuning import tune, tune_weights
+from vymova.training.tuning import tune, tune_weights, word_errors
 from vymova.training.units import (
     unit_names,
     unit_shapes,
@@ -101,14 +102,16 @@ def _train(prepared: Prepared, clips: list[Clip], dev: list[Clip], run: Executor
     spoken = ((each.words, int(each.spectrum.speech.sum())) for each in clips)
     sample = [each.values for each in examples[:_CLIPS_FOR_FIRST_VALUES]]
     flat = first_acoustics(unit_shapes(names, recipe, spoken), sample)
-    if is_plain(prepared.plans, recipe):
-        fitted = Fitted(maker, [schedule.fit(flat, examples, recipe, run)])
+    plain = is_plain(prepared.plans, recipe)
+    if plain:
+        most = stages.early_gaussians(recipe) if recipe.stages else recipe.max_gaussians
+        fitted = Fitted(maker, [schedule.fit(flat, examples, recipe, most, run)])
     else:
         fitted = fit_several(flat, maker, kept, examples, dev, prepared, names)
     del examples, sample
     networks = fit_networks(fitted.trainers, fitted.with_networks, run)
 
-    def model(weights: Sequence[float], search: SearchSettings, dev_errors: int) -> Model:
+    def model(fitted: Fitted, search: SearchSettings, dev_errors: int) -> Model:
         summary = TrainingSummary(
             recipe=recipe.name,
             recordings=len(clips),
@@ -118,16 +121,19 @@ def _train(prepared: Prepared, clips: list[Clip], dev: list[Clip], run: Executor
             log_likelihoods=tuple(round(e, 4) for e in fitted.trainers[0].log_likelihoods),
             dev_words=sum(len(each.words) for each in dev),
             dev_errors=dev_errors,
+            stages=fitted.stages,
+            dropped_stages=fitted.dropped,
         )
         parts = [each.acoustics for each in fitted.trainers]
         streams = (stream for each in parts for stream in each.streams)
+        tables = (table for each in parts for table in each.units)
         return Model(
             fitted.maker.front_ends,
             tuple(
-                replace(each, weight=w, network=networks.get(each.name))
-                for each, w in zip(streams, weights, strict=True)
+                replace(each, weight=w, network=networks.get(each.name, fitted.network))
+                for each, w in zip(streams, fitted.weights, strict=True)
             ),
-            tuple(table for each in parts for table in each.units),
+            tuple(map(stretched, tables) if fitted.stretched else tables),
             names,
             lexicon,
             search,
@@ -135,9 +141,18 @@ def _train(prepared: Prepared, clips: list[Clip], dev: list[Clip], run: Executor
             parts[0].drift,
             fitted.reliability,
             fitted.aligning_lag,
+            None if fitted.voices is None else fitted.trainers[0].counts(),
         )
 
-    tuned, dev_errors = model(fitted.weights, SearchSettings(), 0), 0
+    def errors_of(fitted: Fitted) -> int:
+        if not dev:
+            return 0
+        tried = model(fitted, SearchSettings(), 0)
+        return word_errors(tried, fitted.maker.dev_features(tried, dev, noisy=False), run)
+
+    if plain and recipe.stages:
+        fitted = stages.run_stages(fitted, recipe, errors_of)
+    tuned, dev_errors = model(fitted, SearchSettings(), 0), 0
     search = tuned.search
     if dev:
         heard = fitted.maker.dev_features(tuned, dev, noisy=False)
@@ -147,9 +162,7 @@ def _train(prepared: Prepared, clips: list[Clip], dev: list[Clip], run: Executor
             tuned, dev_errors = tune_weights(
                 replace(tuned, search=search), fitted.free_weights, heard, noisy, run
             )
-    more = fitted.maker.examples(later)
-    for trainer in fitted.trainers:
-        schedule.finish(trainer, more)
-    if more:
+    fitted = stages.finish(replace(fitted, weights=tuned.weights), later)
+    if later:
         networks = fit_networks(fitted.trainers, fitted.with_networks, run)
-    return model(tuned.weights, search, dev_errors)
+    return model(fitted, search, dev_errors)

@@ -33,6 +33,7 @@ _MOST_WORDS = 300
 _NARROWER_BEAMS = (95.0, 140.0)
 _HARMLESS_SHARE = 0.015
 _DOUBT = 2  # words
+_COMPARING = SearchSettings(word_penalty=20.0, beam=_NARROWER_BEAMS[0])
 _CANDIDATES = {
     "word_penalty": (-10.0, 10.0, 30.0, 50.0, 80.0),
     "transition_weight": (1.5, 3.0, 6.0),
@@ -63,6 +64,12 @@ class _Trial:
             return [heard_as[span.label] for span in (lattice.best_words() if lattice else [])]
 
         return list(in_chunks(self._run, best_words, self._evidence))
+
+
+def word_errors(model: Model, dev: Dev, run: Executor) -> int:
+    """In a free loop, under settings that suit any stage of training about as well."""
+    trial = _Trial(model, dev, run)
+    return _distance(trial.said, trial.heard(_COMPARING, model.weights))
 
 
 def tune_weights(

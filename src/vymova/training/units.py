@@ -128,6 +128,19 @@ def shorten_brief_units(acoustics: Acoustics) -> Acoustics:
     return Acoustics((_with_columns(stream, copied),), (table.with_automata(automata),))
 
 
+def apart_by_place(acoustics: Acoustics) -> Acoustics:
+    """The same model with columns for each unit in each place, so that a column names both."""
+    (table,), (stream,) = acoustics.units, acoustics.streams
+    old, choice = table.separate(), table.choice.copy()
+    automata, copied = [old[PAUSE]], old[PAUSE].columns[1:-1, 0].tolist()
+    for (unit, place), chosen in np.ndenumerate(table.choice[0, :, 0]):
+        if unit != PAUSE:
+            choice[0, unit, 0, place] = len(automata)
+            automata.append(_with_fresh_columns(old[chosen], len(copied)))
+            copied += old[chosen].columns[1:-1, 0].tolist()
+    return Acoustics((_with_columns(stream, copied),), (unit_table(automata, choice),))
+
+
 def resized(acoustics: Acoustics, index: int, sizes: Ints) -> Acoustics:
     """Give one stream's automata these numbers of states, each a copy of the nearest old one."""
     table = acoustics.units[index]
