@@ -17,9 +17,12 @@ if TYPE_CHECKING:
     from vymova.language.lexicon_folder import open_lexicon as open_lexicon
     from vymova.language.lexicon_sources import pronounce as pronounce
     from vymova.recognition.alignment_files import AlignmentReport as AlignmentReport
+    from vymova.recognition.evaluation import Confusion as Confusion
     from vymova.recognition.evaluation import Evaluation as Evaluation
+    from vymova.recognition.evaluation import SpeakerErrors as SpeakerErrors
     from vymova.recognition.evaluation import evaluate as evaluate
     from vymova.recognition.model import Model as Model
+    from vymova.recognition.rates import ErrorRate as ErrorRate
     from vymova.recognition.readout import Readout as Readout
     from vymova.recognition.recognizer import Recognizer as Recognizer
     from vymova.recognition.storage import load as load
@@ -45,7 +48,8 @@ _MODULES = {
     "language.lexicon_folder": ["BuiltLexicon", "build_lexicon", "open_lexicon"],
     "language.lexicon_sources": ["pronounce"],
     "recognition.alignment_files": ["AlignmentReport"],
-    "recognition.evaluation": ["Evaluation", "evaluate"],
+    "recognition.evaluation": ["Confusion", "Evaluation", "SpeakerErrors", "evaluate"],
+    "recognition.rates": ["ErrorRate"],
     "recognition.model": ["Model"],
     "recognition.readout": ["Readout"],
     "recognition.recognizer": ["Recognizer"],

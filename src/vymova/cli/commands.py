@@ -177,23 +177,29 @@ def align(paths: tuple[Path, ...], out: Path, **settings: Any) -> int:
 @options.corpus
 @options.split
 @options.recognizer
+@click.option(
+    "--nbest", type=options.COUNT, default=1, metavar="N", help="Also score the best of N texts."
+)
 @options.as_json
 @options.jobs
 def evaluate(
     model: Path,
     corpus: Path,
     split: str | None,
+    nbest: int,
     streams: dict[str, str] | None,
     as_json: bool,
     jobs: int | None,
     **allowed: Any,
 ) -> int:
-    """Count word errors against the transcripts.
+    """Count word, letter and phone errors against the transcripts.
 
     Where a manifest has splits, it uses 'test'.
     """
     recognizer = vymova.load(model).recognizer(**allowed)
-    found = vymova.evaluate(recognizer, corpus, split=split, streams=streams, jobs=jobs)
+    found = vymova.evaluate(
+        recognizer, corpus, split=split, nbest=nbest, streams=streams, jobs=jobs
+    )
     say(*found.problems)
     if found.utterances:
         record = {"word_error_rate": found.word_error_rate, "errors": found.errors, **asdict(found)}

@@ -10,11 +10,13 @@ from vymova.errors import counted
 
 if TYPE_CHECKING:
     from vymova.recognition.evaluation import Evaluation
+    from vymova.recognition.rates import ErrorRate
     from vymova.recognition.settings import TrainingSummary
     from vymova.synthesis.demonstration import DemoReport
     from vymova.training.checking import CorpusReport
 
 _MOST_UNITS_SHOWN = 100
+_MOST_LISTED = 10
 
 
 def demo(report: DemoReport) -> str:
@@ -26,7 +28,7 @@ def demo(report: DemoReport) -> str:
     rows = {
         "Trained on": _amount(trained.recordings, trained.seconds, trained.speakers),
         "Tested on": f"{counted(found.utterances, 'recording')} by voices that it never heard",
-        "Word error": f"{_word_error(found)}, with no grammar",
+        "Word error": f"{_rate(found.word_error, margin=False)}, with no grammar",
         "Boundary error": f"{report.boundary_error * 1000:.1f} ms from the true phone times, "
         "on average",
         "TextGrids": str(report.alignments),
@@ -58,16 +60,31 @@ def training(summary: TrainingSummary, folder: Path, seconds: float) -> str:
 
 
 def evaluation(found: Evaluation) -> str:
-    return _table(
-        {
-            "Word error": _word_error(found),
-            "Substituted": f"{found.substitutions:,}",
-            "Deleted": f"{found.deletions:,}",
-            "Inserted": f"{found.insertions:,}",
-            "Wholly right": f"{found.correct_utterances:,} of {found.utterances:,} recordings",
-            "Not counted": counted(len(found.problems), "recording") if found.problems else "",
-        }
-    )
+    off = found.calibration_error
+    totals = {
+        "Word error": _rate(found.word_error),
+        "Substituted": f"{found.substitutions:,}",
+        "Deleted": f"{found.deletions:,}",
+        "Inserted": f"{found.insertions:,}",
+        f"Top-{found.nbest} word error": _rate(found.top_error),
+        "Letter error": _rate(found.letter_error),
+        "Phone error": _rate(found.phone_error),
+        "Wholly right": f"{found.correct_utterances:,} of {found.utterances:,} recordings",
+        "No words heard": counted(empty, "recording") if (empty := found.empty_utterances) else "",
+        "Not counted": counted(len(found.problems), "recording") if found.problems else "",
+        "Calibration error": "" if off is None else f"{off:.3f}",
+    }
+    parts = [_table(totals)]
+    if len(found.speakers) > 1:
+        worst = sorted(found.speakers, key=lambda each: -each.word_error.rate)[:_MOST_LISTED]
+        rest = f" ({len(worst)} of {len(found.speakers):,})" * (len(worst) < len(found.speakers))
+        rows = {each.speaker or "(unnamed)": _rate(each.word_error) for each in worst}
+        parts.append(f"Word error by speaker, the highest first{rest}:\n{_table(rows)}")
+    if commonest := found.confusions[:_MOST_LISTED]:
+        nothing = "(nothing)"
+        rows = {f"{e.said or nothing} → {e.heard or nothing}": f"{e.count:,}" for e in commonest}
+        parts.append(f"Commonest confusions, said → heard:\n{_table(rows)}")
+    return "\n\n".join(parts)
 
 
 def model(facts: Mapping[str, Any]) -> str:
@@ -116,8 +133,13 @@ def _stream(facts: Mapping[str, Any], several: bool) -> str:
     return ", ".join(parts)
 
 
-def _word_error(found: Evaluation) -> str:
-    return f"{found.word_error_rate:.2%} ({found.errors:,} of {found.words:,})"
+def _rate(found: ErrorRate | None, margin: bool = True) -> str:
+    if found is None:
+        return ""
+    text = f"{found.rate:.2%} ({found.errors:,} of {found.total:,})"
+    if margin and found.interval and found.errors:
+        text += ", 95% interval {:.2%} to {:.2%}".format(*found.interval)
+    return text
 
 
 def _amount(recordings: int, seconds: float, speakers: int) -> str:

@@ -61,6 +61,7 @@ class Recognizer:
             )
         automaton = or_silence(words.automaton) if reject else words.automaton
         self.model = model
+        self.lexicon = speaker.lexicon
         self._spelling = words.spelling
         self._face_model = face_model
         # The beam was tuned in a loop, where a path that lost its way can take another word.

@@ -51,6 +51,10 @@ class Speaker:
         self._inventory = Inventory(model.unit_names, lexicon if alike else None)
         self._noted: set[str] = set()
 
+    @property
+    def lexicon(self) -> Lexicon:
+        return self._lexicon
+
     def pronounce(self, words: list[str], where: object) -> list[tuple[str, tuple[Coded, ...]]]:
         """The spelling and the pronunciations of each typed word that is not just a pause."""
         said = []
