@@ -62,3 +62,11 @@ def transformed(values: Floats, transform: Floats) -> Floats:
     """Each row through an affine transform, whose last column is the offset."""
     moved: Floats = values @ transform[:, :-1].T + transform[:, -1]
     return moved
+
+
+def distinct_rows(rows: Array) -> tuple[Array, Ints]:
+    """The different rows in the order of their first showing, and each row's number there."""
+    whole = np.ascontiguousarray(rows).view(f"V{rows[0].nbytes}")[:, 0].tolist()
+    numbers: dict[bytes, int] = {}
+    found = ints([numbers.setdefault(each, len(numbers)) for each in whole])
+    return np.frombuffer(bytearray().join(numbers), rows.dtype).reshape(len(numbers), -1), found

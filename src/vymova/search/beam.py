@@ -18,6 +18,7 @@ from vymova.jit import helper, kernel, unsigned
 from vymova.search import lexicon_tree
 from vymova.search.graph import ANY_FOLLOWER, Graph
 from vymova.search.lexicon_tree import Branches, split, word_of
+from vymova.search.outlook import Outlook
 from vymova.search.pool import ROW_WIDTH, Pool, clear, find_or_add
 from vymova.search.trace import RIVAL, Trace, add_record
 
@@ -40,6 +41,7 @@ class Pruning(NamedTuple):
     most_instances: int
     lattice_beam: float
     """How far behind a junction's winner a rival is still kept. 0 keeps none."""
+    looks_ahead: bool = False
 
     def widened(self, factor: float) -> Pruning:
         most = round(factor * self.most_instances)
@@ -55,6 +57,8 @@ class Paths(NamedTuple):
     backs: Ints
     promises: Doubles
     """What each instance's paths have paid ahead for their word."""
+    prospects: Doubles
+    """Each instance's best score with its outlook, which is what the threshold is for."""
     junctions: Pool
     nodes: Pool
     """Those whose branches are at hand. When it is full, all are forgotten."""
@@ -71,17 +75,20 @@ class Paths(NamedTuple):
 
 
 @kernel
-def advance(graph: Graph, pruning: Pruning, paths: Paths, scores: Floats, resume: bool) -> int:
+def advance(
+    graph: Graph, pruning: Pruning, paths: Paths, scores: Floats, ahead: Outlook, resume: bool
+) -> int:
     """Hear the rows of `scores`, and give minus one.
 
     If room runs out, give the number of rows heard. The caller then makes room and calls again
     with the other rows and `resume`, which is also how a search starts.
     """
     for row in range(-1 if resume else 0, len(scores)):
+        now = min(row + 1, len(ahead.after) - 1)
         if row >= 0:
-            _move_within_units(graph, pruning, paths, scores, row)
+            _move_within_units(graph, pruning, paths, scores[row], ahead.after[now])
         records = paths.trace.size[0]
-        if not _pass_on(graph, pruning, paths):
+        if not _pass_on(graph, pruning, paths, ahead.before[now]):
             paths.trace.size[0] = records
             for instance in range(paths.instances.size[0]):
                 paths.scores[instance, 0] = -np.inf
@@ -91,24 +98,23 @@ def advance(graph: Graph, pruning: Pruning, paths: Paths, scores: Floats, resume
 
 @helper
 def _move_within_units(
-    graph: Graph, pruning: Pruning, paths: Paths, scores: Floats, row: int
+    graph: Graph, pruning: Pruning, paths: Paths, heard: Floats, ahead: Floats
 ) -> None:
     """Each state takes the best of its arrivals. Instances with no live state are dropped."""
     arrivals, automata = graph.units.arrivals, graph.units.table.automata
-    rows, heard = paths.instances.rows, scores[row]
+    rows, node = paths.instances.rows, graph.units.loop.node
     work, work_backs = paths.work, paths.work_backs
     threshold, best, kept = paths.threshold[0], -np.inf, unsigned(0)
     new = unsigned(paths.scores.shape[1])
     for instance in range(unsigned(paths.instances.size[0])):
+        if paths.prospects[instance] <= threshold:
+            continue
         first = unsigned(rows[instance, FIRST_STATE])
         last = unsigned(rows[instance, LAST_STATE]) - first
         top = -np.inf
         for local in range(last):
             work[local] = paths.scores[instance, local]
             work_backs[local] = paths.backs[instance, local]
-            top = max(top, work[local])
-        if top <= threshold:
-            continue
         for step in range(first + unsigned(1), first + last + unsigned(1)):
             score, source = -np.inf, arrivals.sources[0]
             for arc in range(arrivals.first_arc[step], arrivals.first_arc[step + unsigned(1)]):
@@ -118,10 +124,12 @@ def _move_within_units(
             local = arrivals.states[step]
             if emits(automata, first + local):
                 score += emission(automata, first + local, heard)
-                best = score if score > best else best
+                prospect = score + ahead[node[first + local]]
+                top = prospect if prospect > top else top
             work[new + local] = paths.scores[kept, local] = score
             work_backs[new + local] = paths.backs[kept, local] = work_backs[source]
         paths.scores[kept, 0], paths.promises[kept] = -np.inf, paths.promises[instance]
+        paths.prospects[kept], best = top, top if top > best else best
         for field in range(ROW_WIDTH):
             rows[kept, field] = rows[instance, field]
         kept += unsigned(1)
@@ -135,13 +143,11 @@ def _move_within_units(
 @helper
 def _narrowed_beam(pruning: Pruning, paths: Paths, best: float) -> float:
     """About the beam that leaves `most_instances` alive."""
-    rows, histogram = paths.instances.rows, paths.histogram
+    histogram = paths.histogram
     for index in range(BINS):
         histogram[index] = 0
     for instance in range(paths.instances.size[0]):
-        behind = np.inf
-        for local in range(rows[instance, LAST_STATE] - rows[instance, FIRST_STATE]):
-            behind = min(behind, best - paths.scores[instance, local])
+        behind = best - paths.prospects[instance]
         if behind < pruning.beam:
             histogram[int(max(behind, 0.0) / pruning.beam * (BINS - 1))] += 1
     total = 0
@@ -153,7 +159,7 @@ def _narrowed_beam(pruning: Pruning, paths: Paths, best: float) -> float:
 
 
 @helper
-def _pass_on(graph: Graph, pruning: Pruning, paths: Paths) -> bool:
+def _pass_on(graph: Graph, pruning: Pruning, paths: Paths, ahead: Floats) -> bool:
     """Finished units go on to their branches or to junctions, then those. False if room ran out."""
     table, trace, frame = graph.units.table, paths.trace, paths.frame[0]
     clear(paths.junctions)
@@ -200,10 +206,21 @@ def _pass_on(graph: Graph, pruning: Pruning, paths: Paths) -> bool:
             pause, anything = -1 - row[STATE], ~unsigned(0)
             cost = -graph.costs.pause_penalty
             if not _start(
-                graph, paths, pause, pause + 1, _LEAF, left, PAUSE, ALONE, anything, cost, record
+                graph,
+                paths,
+                pause,
+                pause + 1,
+                _LEAF,
+                left,
+                PAUSE,
+                ALONE,
+                anything,
+                cost,
+                record,
+                ahead,
             ):
                 return False
-        elif not _enter(graph, paths, start, stop, depth, left, row[FOLLOWERS], record):
+        elif not _enter(graph, paths, start, stop, depth, left, row[FOLLOWERS], record, ahead):
             return False
     return True
 
@@ -290,6 +307,7 @@ def _enter(
     left: int,
     followers: int,
     record: int,
+    ahead: Floats,
 ) -> bool:
     """Start those branches of a node that are among the `followers`."""
     costs, branches, units = graph.costs, paths.branches, graph.units
@@ -313,6 +331,7 @@ def _enter(
             branches.onward[at],
             promise,
             record,
+            ahead,
         ):
             return False
     return True
@@ -352,26 +371,29 @@ def _start(
     onward: Array,
     promise: float,
     record: int,
+    ahead: Floats,
 ) -> bool:
     """Enter each automaton that the unit has for the right classes in `onward`."""
     fans, first_state, pool = graph.units.fans, graph.units.table.first_state, paths.instances
-    score = paths.trace.scores[record] + promise
-    if score <= paths.threshold[0]:
-        return True
+    score, automata = paths.trace.scores[record] + promise, graph.units.table.automata
     for option in range(fans.bounds[left, unit, place, 0], fans.bounds[left, unit, place, 1]):
         chosen, followers, known = fans.automata[option], fans.followers[option], pool.size[0]
-        if not fans.bits[followers] & onward:
+        first, end, prospect = first_state[chosen], first_state[chosen + 1], -np.inf
+        for arc in range(automata.first_arc[first], automata.first_arc[first + 1]):
+            node = graph.units.loop.node[unsigned(automata.targets[unsigned(arc)])]
+            prospect = max(prospect, score + automata.weights[unsigned(arc)] + ahead[node])
+        if prospect <= paths.threshold[0] or not fans.bits[followers] & onward:
             continue
-        first, end = first_state[chosen], first_state[chosen + 1]
         instance = find_or_add(pool, start, depth, first, followers)
         if instance == NONE:
             return False
         if instance == known:
             row = pool.rows[instance]
             row[LAST_STATE], row[STOP], row[UNIT] = end - 1, stop, unit
-            paths.promises[instance] = promise
+            paths.promises[instance], paths.prospects[instance] = promise, -np.inf
             for local in range(end - first):
                 paths.scores[instance, local] = -np.inf
         if score > paths.scores[instance, 0]:
             paths.scores[instance, 0], paths.backs[instance, 0] = score, record
+            paths.prospects[instance] = max(paths.prospects[instance], prospect)
     return True

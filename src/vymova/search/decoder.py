@@ -10,6 +10,7 @@ from vymova.search.beam import Paths, Pruning
 from vymova.search.graph import Graph
 from vymova.search.lattice import Lattice
 from vymova.search.lexicon_tree import BRANCH_FIELDS, Branches
+from vymova.search.outlook import Outlook, outlook
 from vymova.search.pool import empty_pool, is_full, larger
 from vymova.search.trace import Trace, empty_trace, enlarged, free_dead_records, with_room
 
@@ -30,6 +31,7 @@ class Decoder:
             scores=np.empty((room, widest)),
             backs=np.empty((room, widest), np.int32),
             promises=np.empty(room),
+            prospects=np.empty(room),
             nodes=empty_pool(nodes),
             branches=Branches(
                 np.empty((branches, len(BRANCH_FIELDS)), np.int32),
@@ -54,8 +56,11 @@ class Decoder:
     def advance(self, scores: Floats) -> None:
         """Hear more frames. `scores` is frames × columns of log scores."""
         resume, self._started = not self._started, True
-        while (heard := beam.advance(self._graph, self._pruning, self._paths, scores, resume)) >= 0:
+        graph, pruning = self._graph, self._pruning
+        ahead = outlook(graph.units.loop, scores if pruning.looks_ahead else None)
+        while (heard := beam.advance(graph, pruning, self._paths, scores, ahead, resume)) >= 0:
             self._make_room()
+            ahead = Outlook(*(each[min(heard, len(each) - 1) :] for each in ahead))
             scores, resume = scores[heard:], True
 
     def lattice(self) -> Lattice | None:
@@ -89,6 +94,7 @@ class Decoder:
                 scores=doubled(paths.scores),
                 backs=doubled(paths.backs),
                 promises=doubled(paths.promises),
+                prospects=doubled(paths.prospects),
             )
         if is_full(paths.junctions):
             paths = paths._replace(junctions=larger(paths.junctions))

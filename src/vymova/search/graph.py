@@ -6,10 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vymova.arrays import Array, Doubles, Flags, Ints, ints, members, offsets_of, owners
+from vymova.arrays import (
+    Array,
+    Doubles,
+    Flags,
+    Ints,
+    distinct_rows,
+    ints,
+    members,
+    offsets_of,
+    owners,
+)
 from vymova.automata.automaton import NON_EMITTING
 from vymova.automata.unit_table import PAUSE, UnitTable
 from vymova.search.lexicon_tree import LexiconTree
+from vymova.search.outlook import UnitLoop, unit_loop
 
 ANY_FOLLOWER = 0
 
@@ -56,6 +67,7 @@ class Units(NamedTuple):
     table: UnitTable
     arrivals: Arrivals
     fans: Fans
+    loop: UnitLoop
     widest: int
 
 
@@ -67,7 +79,7 @@ class Graph(NamedTuple):
 
 def searchable(table: UnitTable) -> Units:
     widest = int(np.diff(table.first_state).max())
-    return Units(table, _arrivals(table, widest), _fans(table), widest)
+    return Units(table, _arrivals(table, widest), _fans(table), unit_loop(table), widest)
 
 
 def _arrivals(table: UnitTable, widest: int) -> Arrivals:
@@ -88,16 +100,16 @@ def _arrivals(table: UnitTable, widest: int) -> Arrivals:
 
 def _fans(table: UnitTable) -> Fans:
     lefts, units, rights, places = table.choice.shape
-    rows, row_of = _distinct(table.choice.transpose(0, 1, 3, 2).reshape(-1, rights))
+    rows, row_of = distinct_rows(table.choice.transpose(0, 1, 3, 2).reshape(-1, rights))
     ordered = np.sort(rows, axis=1)
     row, column = np.nonzero(np.diff(ordered, axis=1, prepend=-1))
     automata = ordered[row, column]
     sets = np.vstack((np.ones(rights, bool), rows[row] == automata[:, None]))
-    allows, followers = _distinct(sets)
+    allows, followers = distinct_rows(sets)
     first = offsets_of(np.bincount(row))
     bounds = np.stack((first[row_of], first[row_of + 1]), axis=1).reshape(lefts, units, places, 2)
     bits = np.uint64(1) << np.arange(rights, dtype=np.uint64) % np.uint64(64)
-    _, alike = _distinct(table.choice[:, PAUSE].reshape(lefts, -1))
+    _, alike = distinct_rows(table.choice[:, PAUSE].reshape(lefts, -1))
     return Fans(
         bounds,
         ints(automata),
@@ -106,11 +118,3 @@ def _fans(table: UnitTable) -> Fans:
         np.bitwise_or.reduce(allows * bits, axis=1),
         ints(np.argmax(alike[:, None] == alike, axis=1)),
     )
-
-
-def _distinct(rows: Array) -> tuple[Array, Ints]:
-    """The different rows in the order of their first showing, and each row's number there."""
-    whole = np.ascontiguousarray(rows).view(f"V{rows[0].nbytes}")[:, 0].tolist()
-    numbers: dict[bytes, int] = {}
-    found = ints([numbers.setdefault(each, len(numbers)) for each in whole])
-    return np.frombuffer(bytearray().join(numbers), rows.dtype).reshape(len(numbers), -1), found
