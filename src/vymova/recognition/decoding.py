@@ -19,6 +19,7 @@ from vymova.search.decoder import Decoder
 from vymova.search.graph import Costs, Graph, Units, searchable
 from vymova.search.lattice import Lattice, Span
 from vymova.search.lexicon_tree import LexiconTree
+from vymova.search.nodes import Nodes
 from vymova.search.pieces import sentence_pieces
 from vymova.search.stream_paths import ProductSearch
 
@@ -61,7 +62,11 @@ def pruning_for(graph: Graph, beam: float, lattice_beam: float = 0.0) -> Pruning
 
 
 def decode(
-    graph: Graph, pruning: Pruning, blocks: Callable[[], Iterable[Floats]], sentences: int = 1
+    graph: Graph,
+    pruning: Pruning,
+    blocks: Callable[[], Iterable[Floats]],
+    sentences: int = 1,
+    nodes: Nodes | None = None,
 ) -> Lattice | None:
     """Search, and widen the beam until that many `sentences` survive it.
 
@@ -71,7 +76,7 @@ def decode(
         wider = pruning.widened(factor)
         # Rivals are dear to keep in a very wide beam, so only a list of sentences has them.
         kept = pruning.lattice_beam if sentences == 1 else wider.beam
-        decoder = Decoder(graph, wider._replace(lattice_beam=kept))
+        decoder = Decoder(graph, wider._replace(lattice_beam=kept), nodes=nodes)
         for scores in blocks():
             decoder.advance(scores)
         lattice = decoder.lattice()

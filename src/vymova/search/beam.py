@@ -11,25 +11,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vymova.arrays import NONE, Array, Doubles, Floats, Ints
+from vymova.arrays import NONE, Doubles, Floats, Ints
 from vymova.automata.automaton import emission, emits
-from vymova.automata.unit_table import ALONE, LAST, PAUSE
+from vymova.automata.unit_table import LAST, PAUSE
 from vymova.jit import helper, kernel, unsigned
 from vymova.search import lexicon_tree
 from vymova.search.graph import ANY_FOLLOWER, Graph
-from vymova.search.lexicon_tree import Branches, split, word_of
+from vymova.search.lexicon_tree import word_of
+from vymova.search.nodes import Nodes, branches_of
 from vymova.search.outlook import Outlook
 from vymova.search.pool import ROW_WIDTH, Pool, clear, find_or_add
-from vymova.search.trace import RIVAL, Trace, add_record
+from vymova.search.trace import RIVAL, WORD, Trace, add_record
 
 # An instance's row. A pause's one choice is minus one less its state.
-START, DEPTH, FIRST_STATE, FOLLOWERS, LAST_STATE, STOP, UNIT = range(7)
+START, DEPTH, FIRST_STATE, FOLLOWERS, LAST_STATE, STOP, UNIT, _TWIN = range(ROW_WIDTH)
 _LEAF = 0  # as a depth: the word ends here
+_DEPTHS = 256  # above these, an instance's depth also holds its previous word
+_HISTORIES = 1 << 23
 # A junction's row. One kind leads to words, and the other to a pause or the sentence's end.
 STATE, LEFT, _, _, WINNER, NEWEST = range(6)
 TO_PAUSE = NONE  # as its followers
-# The row of a node that was split.
-_FIRST_BRANCH, _END_BRANCH = 4, 5
 
 BINS = 64
 WIDENINGS = (1, 3, 10, 100)
@@ -42,6 +43,11 @@ class Pruning(NamedTuple):
     lattice_beam: float
     """How far behind a junction's winner a rival is still kept. 0 keeps none."""
     looks_ahead: bool = False
+    twin_beam: float = 0.0
+    """Paths that differ in their previous word are kept apart while they are this close.
+
+    With 0 they merge as they meet, and the lattice has only each word's best start.
+    """
 
     def widened(self, factor: float) -> Pruning:
         most = round(factor * self.most_instances)
@@ -59,10 +65,11 @@ class Paths(NamedTuple):
     """What each instance's paths have paid ahead for their word."""
     prospects: Doubles
     """Each instance's best score with its outlook, which is what the threshold is for."""
+    twins: Pool
+    """The instances without their previous words."""
+    twin_prospects: Doubles
     junctions: Pool
-    nodes: Pool
-    """Those whose branches are at hand. When it is full, all are forgotten."""
-    branches: Branches
+    nodes: Nodes
     trace: Trace
     frame: Ints
     """One number: how many frames have been heard."""
@@ -88,7 +95,7 @@ def advance(
         if row >= 0:
             _move_within_units(graph, pruning, paths, scores[row], ahead.after[now])
         records = paths.trace.size[0]
-        if not _pass_on(graph, pruning, paths, ahead.before[now]):
+        if not _pass_on(graph, pruning, paths, ahead.before[now], ahead.units[now]):
             paths.trace.size[0] = records
             for instance in range(paths.instances.size[0]):
                 paths.scores[instance, 0] = -np.inf
@@ -136,18 +143,39 @@ def _move_within_units(
     paths.instances.size[0] = kept
     paths.frame[0] += 1
     paths.threshold[0] = best - pruning.beam
-    if kept > pruning.most_instances:
-        paths.threshold[0] = best - _narrowed_beam(pruning, paths, best)
+    prospects = paths.prospects[:kept]
+    if pruning.twin_beam > 0:
+        prospects = paths.twin_prospects[: _drop_weak_twins(pruning, paths)]
+    if len(prospects) > pruning.most_instances:
+        paths.threshold[0] = best - _narrowed_beam(pruning, prospects, paths.histogram, best)
 
 
 @helper
-def _narrowed_beam(pruning: Pruning, paths: Paths, best: float) -> float:
+def _drop_weak_twins(pruning: Pruning, paths: Paths) -> int:
+    """Gives how many instances there would be if previous words kept none apart."""
+    twins, best = paths.twins, paths.twin_prospects
+    clear(twins)
+    for instance in range(unsigned(paths.instances.size[0])):
+        row, known = paths.instances.rows[instance], twins.size[0]
+        twin = find_or_add(
+            twins, row[START], row[DEPTH] % _DEPTHS, row[FIRST_STATE], row[FOLLOWERS]
+        )
+        row[_TWIN] = twin
+        best[twin] = max(paths.prospects[instance], -np.inf if twin == known else best[twin])
+    for instance in range(unsigned(paths.instances.size[0])):
+        row = paths.instances.rows[instance]
+        if row[START] >= 0 and paths.prospects[instance] < best[row[_TWIN]] - pruning.twin_beam:
+            paths.prospects[instance] = -np.inf
+    return twins.size[0]  # type: ignore[no-any-return]
+
+
+@helper
+def _narrowed_beam(pruning: Pruning, prospects: Doubles, histogram: Ints, best: float) -> float:
     """About the beam that leaves `most_instances` alive."""
-    histogram = paths.histogram
     for index in range(BINS):
         histogram[index] = 0
-    for instance in range(paths.instances.size[0]):
-        behind = best - paths.prospects[instance]
+    for prospect in prospects:
+        behind = best - prospect
         if behind < pruning.beam:
             histogram[int(max(behind, 0.0) / pruning.beam * (BINS - 1))] += 1
     total = 0
@@ -159,7 +187,7 @@ def _narrowed_beam(pruning: Pruning, paths: Paths, best: float) -> float:
 
 
 @helper
-def _pass_on(graph: Graph, pruning: Pruning, paths: Paths, ahead: Floats) -> bool:
+def _pass_on(graph: Graph, pruning: Pruning, paths: Paths, ahead: Floats, by_unit: Floats) -> bool:
     """Finished units go on to their branches or to junctions, then those. False if room ran out."""
     table, trace, frame = graph.units.table, paths.trace, paths.frame[0]
     clear(paths.junctions)
@@ -179,7 +207,7 @@ def _pass_on(graph: Graph, pruning: Pruning, paths: Paths, ahead: Floats) -> boo
                     continue
                 back = paths.backs[turn, exit_state]
                 score = paths.scores[turn, exit_state] - paths.promises[turn]
-            if turn < 0 or row[DEPTH] == _LEAF:
+            if turn < 0 or row[DEPTH] % _DEPTHS == _LEAF:
                 if not _end_words(graph, pruning, paths, turn, back, score):
                     return False
                 continue
@@ -192,36 +220,28 @@ def _pass_on(graph: Graph, pruning: Pruning, paths: Paths, ahead: Floats) -> boo
             )
         else:
             row = paths.junctions.rows[turn - survivors]
+            # A pause is always kept apart, or a lattice would lack the words that end elsewhere.
+            apart = pruning.lattice_beam if row[FOLLOWERS] == TO_PAUSE else pruning.twin_beam
+            history = _DEPTHS * (trace.links[row[WINNER], WORD] % _HISTORIES) * (apart > 0)
             record = row[WINNER] = _record_junction(pruning, paths, row[WINNER], row[NEWEST])
             first_choice = graph.tree.first_choice
             start, stop, depth, left = (
                 first_choice[row[STATE]],
                 first_choice[row[STATE] + 1],
-                0,
+                history,
                 row[LEFT],
             )
         if record == NONE:
             return False
         if row[FOLLOWERS] == TO_PAUSE:
-            pause, anything = -1 - row[STATE], ~unsigned(0)
-            cost = -graph.costs.pause_penalty
-            if not _start(
-                graph,
-                paths,
-                pause,
-                pause + 1,
-                _LEAF,
-                left,
-                PAUSE,
-                ALONE,
-                anything,
-                cost,
-                record,
-                ahead,
-            ):
-                return False
-        elif not _enter(graph, paths, start, stop, depth, left, row[FOLLOWERS], record, ahead):
+            start, stop = -1 - row[STATE], -row[STATE]
+        entered = _enter(
+            graph, paths, start, stop, depth, left, row[FOLLOWERS], record, ahead, by_unit
+        )
+        if entered == NONE:
             return False
+        if not entered and turn < survivors:
+            trace.size[0] -= 1
     return True
 
 
@@ -308,92 +328,44 @@ def _enter(
     followers: int,
     record: int,
     ahead: Floats,
-) -> bool:
-    """Start those branches of a node that are among the `followers`."""
-    costs, branches, units = graph.costs, paths.branches, graph.units
-    node = paths.nodes.rows[_split_node(graph, paths, start, stop, depth)]
-    least = paths.threshold[0] - paths.trace.scores[record]
-    for at in range(node[_FIRST_BRANCH], node[_END_BRANCH]):
-        promise = costs.scale * branches.promises[at] - costs.word_penalty
-        if promise <= least:
-            break
-        fields = branches.fields[at]
-        unit, place = fields[lexicon_tree.UNIT], fields[lexicon_tree.PLACE]
-        if units.fans.allows[followers, units.table.right_class[unit]] and not _start(
-            graph,
-            paths,
-            fields[lexicon_tree.START],
-            fields[lexicon_tree.STOP],
-            _LEAF if place & LAST else depth + 1,
-            left,
-            unit,
-            place,
-            branches.onward[at],
-            promise,
-            record,
-            ahead,
-        ):
-            return False
-    return True
-
-
-@helper
-def _split_node(graph: Graph, paths: Paths, start: int, stop: int, depth: int) -> int:
-    """A node's position among those whose branches are at hand."""
-    nodes, (listed, mapped) = paths.nodes, graph.tree.said
-    used = nodes.rows[nodes.size[0] - 1, _END_BRANCH] if nodes.size[0] else 0
-    spare = len(paths.branches.promises) - used - 2 * (len(listed.units) + len(mapped.units))
-    if spare < 0 or nodes.size[0] == len(nodes.rows):
-        clear(nodes)
-        used = 0
-    known = nodes.size[0]
-    node = find_or_add(nodes, start, depth, 0, 0)
-    if node == known:
-        table = graph.units.table
-        classes = table.right_class[: len(table.right_class) * (table.choice.shape[2] > 1)]
-        nodes.rows[node, _FIRST_BRANCH] = used
-        nodes.rows[node, _END_BRANCH] = split(
-            graph.tree, start, stop, depth, classes, paths.branches, used
-        )
-    return node
-
-
-@helper
-def _start(
-    graph: Graph,
-    paths: Paths,
-    start: int,
-    stop: int,
-    depth: int,
-    left: int,
-    unit: int,
-    place: int,
-    onward: Array,
-    promise: float,
-    record: int,
-    ahead: Floats,
-) -> bool:
-    """Enter each automaton that the unit has for the right classes in `onward`."""
-    fans, first_state, pool = graph.units.fans, graph.units.table.first_state, paths.instances
-    score, automata = paths.trace.scores[record] + promise, graph.units.table.automata
-    for option in range(fans.bounds[left, unit, place, 0], fans.bounds[left, unit, place, 1]):
-        chosen, followers, known = fans.automata[option], fans.followers[option], pool.size[0]
-        first, end, prospect = first_state[chosen], first_state[chosen + 1], -np.inf
-        for arc in range(automata.first_arc[first], automata.first_arc[first + 1]):
-            node = graph.units.loop.node[unsigned(automata.targets[unsigned(arc)])]
-            prospect = max(prospect, score + automata.weights[unsigned(arc)] + ahead[node])
-        if prospect <= paths.threshold[0] or not fans.bits[followers] & onward:
+    by_unit: Floats,
+) -> int:
+    """Start a node's branches that are among the `followers`. How many, or `NONE` for no room."""
+    costs, table, fans = graph.costs, graph.units.table, graph.units.fans
+    branches, pool, opening = paths.nodes.branches, paths.instances, graph.units.loop.opening
+    first, end = branches_of(graph.tree, paths.nodes, start, stop, depth % _DEPTHS, table)
+    penalty = costs.pause_penalty if start < 0 else costs.word_penalty
+    entered, threshold = 0, paths.threshold[0]
+    for at in range(unsigned(first), unsigned(end)):
+        promise, fields = costs.scale * branches.promises[at] - penalty, branches.fields[at]
+        unit, score = unsigned(fields[lexicon_tree.UNIT]), paths.trace.scores[record] + promise
+        if score + by_unit[unit] <= threshold:
             continue
-        instance = find_or_add(pool, start, depth, first, followers)
-        if instance == NONE:
-            return False
-        if instance == known:
-            row = pool.rows[instance]
-            row[LAST_STATE], row[STOP], row[UNIT] = end - 1, stop, unit
-            paths.promises[instance], paths.prospects[instance] = promise, -np.inf
-            for local in range(end - first):
-                paths.scores[instance, local] = -np.inf
-        if score > paths.scores[instance, 0]:
-            paths.scores[instance, 0], paths.backs[instance, 0] = score, record
-            paths.prospects[instance] = max(paths.prospects[instance], prospect)
-    return True
+        if start >= 0 and not fans.allows[unsigned(followers), unsigned(table.right_class[unit])]:
+            continue
+        place = unsigned(fields[lexicon_tree.PLACE])
+        own, deeper = start if start < 0 else fields[lexicon_tree.START], depth + 1
+        bounds = fans.bounds[unsigned(left), unit, place]
+        for option in range(unsigned(bounds[0]), unsigned(bounds[1])):
+            chosen, after = unsigned(fans.automata[option]), fans.followers[option]
+            prospect = score + (ahead[opening[chosen]] if opening[chosen] else by_unit[unit])
+            if prospect <= threshold or not fans.bits[unsigned(after)] & branches.onward[at]:
+                continue
+            entry, known = table.first_state[chosen], pool.size[0]
+            instance = find_or_add(
+                pool, own, depth - depth % _DEPTHS if place & LAST else deeper, entry, after
+            )
+            if instance == NONE:
+                return NONE
+            if instance == known:
+                row = pool.rows[instance]
+                row[LAST_STATE], row[UNIT] = table.first_state[chosen + unsigned(1)] - 1, unit
+                row[STOP] = stop if start < 0 else fields[lexicon_tree.STOP]
+                paths.promises[instance], paths.prospects[instance] = promise, -np.inf
+                for local in range(row[LAST_STATE] - entry + 1):
+                    paths.scores[instance, local] = -np.inf
+            if score > paths.scores[instance, 0]:
+                paths.scores[instance, 0], paths.backs[instance, 0] = score, record
+                paths.prospects[instance] = max(paths.prospects[instance], prospect)
+                entered += 1
+    return entered

@@ -9,35 +9,33 @@ from vymova.search import beam
 from vymova.search.beam import Paths, Pruning
 from vymova.search.graph import Graph
 from vymova.search.lattice import Lattice
-from vymova.search.lexicon_tree import BRANCH_FIELDS, Branches
+from vymova.search.nodes import Nodes, empty_nodes
 from vymova.search.outlook import Outlook, outlook
 from vymova.search.pool import empty_pool, is_full, larger
 from vymova.search.trace import Trace, empty_trace, enlarged, free_dead_records, with_room
-
-_NODES_PER_INSTANCE = 32
 
 
 class Decoder:
     """Holds a search's state, so use one per recording. The graph can be shared."""
 
-    def __init__(self, graph: Graph, pruning: Pruning, *, room: int = 512) -> None:
-        """`room`, a power of two, is how many instances fit at first."""
+    def __init__(
+        self, graph: Graph, pruning: Pruning, *, room: int = 1024, nodes: Nodes | None = None
+    ) -> None:
+        """`room`, a power of two, is how many instances fit at first.
+
+        `nodes` may come from an earlier search of the same graph, to spare splitting them again.
+        """
         self._graph, self._pruning = graph, pruning
         widest = graph.units.widest
-        nodes = room * (_NODES_PER_INSTANCE if len(graph.tree.variants) > room else 2)
-        branches = 3 * nodes + graph.tree.most_branches
         self._paths = Paths(
             instances=empty_pool(room),
             scores=np.empty((room, widest)),
             backs=np.empty((room, widest), np.int32),
             promises=np.empty(room),
             prospects=np.empty(room),
-            nodes=empty_pool(nodes),
-            branches=Branches(
-                np.empty((branches, len(BRANCH_FIELDS)), np.int32),
-                np.empty(branches, np.float32),
-                np.empty(branches, np.uint64),
-            ),
+            nodes=nodes or empty_nodes(graph.tree),
+            twins=empty_pool(room),
+            twin_prospects=np.empty(room),
             junctions=empty_pool(room),
             trace=empty_trace(32 * room),
             frame=np.zeros(1, np.int32),
@@ -47,6 +45,10 @@ class Decoder:
             histogram=np.empty(beam.BINS, np.int32),
         )
         self._started = False
+
+    @property
+    def nodes(self) -> Nodes:
+        return self._paths.nodes
 
     @property
     def records(self) -> int:
@@ -95,6 +97,8 @@ class Decoder:
                 backs=doubled(paths.backs),
                 promises=doubled(paths.promises),
                 prospects=doubled(paths.prospects),
+                twins=larger(paths.twins),
+                twin_prospects=doubled(paths.twin_prospects),
             )
         if is_full(paths.junctions):
             paths = paths._replace(junctions=larger(paths.junctions))

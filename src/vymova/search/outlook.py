@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vymova.arrays import Array, Floats, distinct_rows, offsets_of, owners
+from vymova.arrays import Array, Floats, distinct_rows, ints, members, offsets_of, owners
 from vymova.automata.automaton import NON_EMITTING, Automaton, emission
 from vymova.automata.unit_table import UnitTable
 from vymova.jit import kernel, unsigned
@@ -25,6 +25,10 @@ class UnitLoop(NamedTuple):
     automaton: Automaton
     node: Array
     """For each state of the unit table."""
+    openings: Array
+    """Rows of a unit and a node with which it may start."""
+    opening: Array
+    """For each automaton, its first node, or 0 if it has several."""
 
 
 class Outlook(NamedTuple):
@@ -34,6 +38,8 @@ class Outlook(NamedTuple):
     """For a path that is in the node."""
     before: Floats
     """For one that is about to enter it."""
+    units: Floats
+    """Frames and one more × units: the best of `before` over each one's first nodes."""
 
 
 def unit_loop(table: UnitTable) -> UnitLoop:
@@ -49,21 +55,33 @@ def unit_loop(table: UnitTable) -> UnitLoop:
     first_arc = offsets_of(np.bincount(sources, minlength=len(nodes)))
     columns = np.ascontiguousarray(nodes[:, :-1])
     loop = Automaton(columns, first_arc, targets.astype(np.int32), automata.weights[order])
-    return UnitLoop(loop, node.astype(np.uint32))
+    arcs, bounds = members(automata.first_arc, table.first_state[:-1])
+    firsts = node[automata.targets[arcs]]
+    opening = np.where(np.diff(bounds) == 1, firsts[bounds[:-1]], 0)
+    used = np.zeros((table.choice.shape[1], len(opening)), bool)
+    used[np.arange(len(used))[:, None, None], table.choice] = True
+    units, chosen = np.nonzero(used)
+    places, offsets = members(bounds, ints(chosen))
+    openings = np.divmod(
+        np.unique(units[owners(offsets)] * len(nodes) + firsts[places]), len(nodes)
+    )
+    indexes = (np.asarray(each, np.uint32) for each in (node, np.column_stack(openings), opening))
+    return UnitLoop(loop, *indexes)
 
 
 def outlook(loop: UnitLoop, scores: Floats | None) -> Outlook:
     """Up to the end of `scores`. With none, one row of zeros."""
-    shape = 2, 1 if scores is None else len(scores) + 1, len(loop.automaton.columns)
-    found = Outlook(*np.empty(shape, np.float32))
-    found.after[-1] = found.before[-1] = 0.0
+    rows, nodes = 1 if scores is None else len(scores) + 1, len(loop.automaton.columns)
+    units = np.full((rows, loop.openings[-1, 0] + 1), -np.inf, np.float32)
+    found = Outlook(np.empty((rows, nodes), np.float32), np.empty((rows, nodes), np.float32), units)
+    found.after[-1] = found.before[-1] = units[-1] = 0.0
     if scores is not None:
-        _look_back(loop.automaton, scores, found, _UNIT_COST)
+        _look_back(loop.automaton, loop.openings, scores, found)
     return found
 
 
 @kernel
-def _look_back(loop: Automaton, scores: Floats, found: Outlook, cost: float) -> None:
+def _look_back(loop: Automaton, openings: Array, scores: Floats, found: Outlook) -> None:
     for row in range(len(scores) - 1, -1, -1):
         later, after, before = found.after[row + 1], found.after[row], found.before[row]
         for node in range(unsigned(1), unsigned(len(before))):
@@ -73,8 +91,11 @@ def _look_back(loop: Automaton, scores: Floats, found: Outlook, cost: float) -> 
             value = loop.weights[arc] + before[unsigned(loop.targets[arc])]
             best = value if value > best else best
         for node in range(unsigned(1), unsigned(len(before))):
-            before[node] -= best - cost
+            before[node] -= best - _UNIT_COST
         before[0] = after[0] = 0.0
+        for at in range(len(openings)):
+            unit = openings[at, 0]
+            found.units[row, unit] = max(found.units[row, unit], before[openings[at, 1]])
         for node in range(unsigned(1), unsigned(len(before))):
             best = _WORST_SCORE
             for arc in range(
