@@ -22,6 +22,7 @@ from vymova.search.beam import Pruning
 from vymova.search.decoder import Decoder
 from vymova.search.graph import Costs, Graph, searchable
 from vymova.search.lexicon_tree import lexicon_tree
+from vymova.search.nodes import empty_nodes
 
 WIDE = Pruning(1000.0, 100_000, 1000.0)
 WORD_PENALTY, PAUSE_PENALTY, LANGUAGE_WEIGHT = 0.3, 0.8, 1.5
@@ -196,7 +197,11 @@ def test_words_in_two_parts_and_in_large_ranges_are_all_found():
 
 
 @pytest.mark.parametrize("kind", ["loop", "grammar", "n-gram"])
-@pytest.mark.parametrize("pruning", [WIDE, Pruning(12.0, 10, 3.0)], ids=["wide", "narrow"])
+@pytest.mark.parametrize(
+    "pruning",
+    [WIDE, Pruning(12.0, 10, 3.0), Pruning(12.0, 10, 3.0, twin_beam=2.0)],
+    ids=["wide", "narrow", "twins"],
+)
 def test_neither_blocks_nor_room_change_the_result(kind, pruning):
     compared = 0
     for seed in range(6):
@@ -212,6 +217,48 @@ def test_neither_blocks_nor_room_change_the_result(kind, pruning):
                 assert other.confidences(other.best_words(), 0.5) == close(expected)
                 compared += 1
     assert compared >= 8
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_looking_ahead_changes_only_what_is_pruned(kind):
+    for seed in range(8):
+        graph, _, _, scores = case(kind, seed, frames=30, context=True)
+        exact = search(graph, scores)
+        for options in ({}, {"block": 7, "room": 1}):
+            found = search(graph, scores, WIDE._replace(looks_ahead=True), **options)
+            assert (found and found.score) == (exact and close(exact.score)), seed
+
+
+def test_looking_ahead_saves_a_word_that_starts_badly():
+    arcs = ((0, 1, 0.0), (1, 1, 0.0), (1, 2, 0.0), (2, 2, 0.0), (2, 3, 0.0))
+    machines = [Machine(((), (2 * unit,), (2 * unit + 1,), ()), arcs) for unit in (0, 1, 2, 0)]
+    rng = np.random.default_rng(0)
+    units = Units(machines, random_units(rng).choice, [0] * 4, [0] * 4)
+    graph, _ = build("one word", rng, units, [[((1,), 0.0)], [((2,), 0.0)]])
+    scores = np.full((2, 6), -500, np.float32)
+    scores[0, [2, 4]], scores[1, [3, 5]] = (0, -30), (-200, 0)
+    narrow = Pruning(20.0, 100, 0.0)
+    assert timed(search(graph, scores, narrow))[0][0] == 1
+    assert timed(search(graph, scores, narrow._replace(looks_ahead=True)))[0][0] == 2
+
+
+def test_a_search_may_use_the_nodes_of_another_or_forget_them_all_the_time():
+    graph, _, _, scores = case("n-gram", 1, frames=40, context=True)
+    expected, kept = search(graph, scores).score, empty_nodes(graph.tree)
+    for nodes in (kept, kept, empty_nodes(graph.tree, 1)):
+        assert search(graph, scores, nodes=nodes).score == close(expected)
+
+
+def test_twins_give_the_lattice_more_of_the_best_sentences():
+    missed = {0.0: 0, 1000.0: 0}
+    for seed, twin_beam in itertools.product(range(12), missed):
+        graph, language, units, scores = case("loop", seed, context=True)
+        expected = best_by_sentence(readings(language, units, scores))
+        lattice = search(graph, scores, WIDE._replace(twin_beam=twin_beam))
+        found = dict(lattice.best_sentences(10_000) if lattice else [])
+        assert all(value <= expected[words] + 1e-3 for words, value in found.items())
+        missed[twin_beam] += sum(found.get(e) != close(value) for e, value in expected.items())
+    assert missed[1000.0] < missed[0.0] / 2
 
 
 def test_a_lattice_can_be_taken_in_mid_search():

@@ -23,7 +23,13 @@ from vymova.search.nodes import Nodes
 from vymova.search.pieces import sentence_pieces
 from vymova.search.stream_paths import ProductSearch
 
+LARGE_VOCABULARY = 3000
+"""Pronunciations."""
 _MOST_INSTANCES = 2000
+_MOST_LOOKING_AHEAD = 1000
+_WIDEST_LOOKING_AHEAD = 5000.0  # beyond this a beam is meant to drop nothing
+_TWIN_BEAM = 40.0
+_ENOUGH_WIDENING = 10  # for a list, in a vocabulary that has no end of rivals
 _STATES_SAMPLED = 100
 
 
@@ -58,7 +64,14 @@ def pruning_for(graph: Graph, beam: float, lattice_beam: float = 0.0) -> Pruning
     bounds = np.unique(graph.tree.first_choice[: _STATES_SAMPLED + 1])
     best = np.sort(np.maximum.reduceat(graph.tree.weights[: bounds[-1]], bounds[:-1]))
     usual = graph.costs.word_penalty - graph.costs.scale * float(best[len(best) // 2])
-    return Pruning(beam + max(0.0, usual), _MOST_INSTANCES, lattice_beam)
+    pruning = Pruning(beam + max(0.0, usual), _MOST_INSTANCES, lattice_beam)
+    if len(graph.tree.variants) < LARGE_VOCABULARY or beam > _WIDEST_LOOKING_AHEAD:
+        return pruning
+    # Here the look-ahead saves more than it costs.
+    twin_beam = _TWIN_BEAM if lattice_beam else 0.0
+    return pruning._replace(
+        most_instances=_MOST_LOOKING_AHEAD, looks_ahead=True, twin_beam=twin_beam
+    )
 
 
 def decode(
@@ -75,12 +88,14 @@ def decode(
     for factor in WIDENINGS:
         wider = pruning.widened(factor)
         # Rivals are dear to keep in a very wide beam, so only a list of sentences has them.
-        kept = pruning.lattice_beam if sentences == 1 else wider.beam
-        decoder = Decoder(graph, wider._replace(lattice_beam=kept), nodes=nodes)
+        if sentences > 1:
+            wider = wider._replace(lattice_beam=wider.beam, twin_beam=_TWIN_BEAM)
+        decoder = Decoder(graph, wider, nodes=nodes)
         for scores in blocks():
             decoder.advance(scores)
         lattice = decoder.lattice()
-        if lattice and (sentences == 1 or len(lattice.best_sentences(sentences)) == sentences):
+        enough = sentences == 1 or (pruning.looks_ahead and factor >= _ENOUGH_WIDENING)
+        if lattice and (enough or len(lattice.best_sentences(sentences)) == sentences):
             break
     return lattice
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from vymova.corpus.reading import Source, read_corpus
@@ -64,11 +65,14 @@ class Recognizer:
         self.lexicon = speaker.lexicon
         self._spelling = words.spelling
         self._face_model = face_model
-        # The beam was tuned in a loop, where a path that lost its way can take another word.
-        beam = model.search.beam * (1 if grammar is None and not isolated else 2)
+        tuned = words.settings(
+            model.search, free=grammar is None and not isolated, isolated=isolated
+        )
         free = isolated and model.drift.lag is None and len(model.streams) > 1
         search = StreamByStream if free else AcrossUnits if model.product.across else WithinUnits
-        self._search = search(model, automaton, words.pronunciations, beam, beam_factor)
+        self._search = search(
+            replace(model, search=tuned), automaton, words.pronunciations, tuned.beam, beam_factor
+        )
 
     def recognize(
         self,

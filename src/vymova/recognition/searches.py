@@ -6,6 +6,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
+from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -29,6 +30,7 @@ from vymova.recognition.decoding import (
 from vymova.search.beam import WIDENINGS
 from vymova.search.lattice import Lattice, Span
 from vymova.search.lexicon_tree import lexicon_tree
+from vymova.search.nodes import Nodes, empty_nodes
 from vymova.search.stream_paths import ProductSearch
 
 if TYPE_CHECKING:
@@ -63,9 +65,16 @@ class WithinUnits:
             search_units(model.product, model.search), model.search, lexicon_tree(words, said)
         )
         self.pruning = pruning_for(self._graph, beam, _LATTICE_BEAM).widened(width)
+        self._spare_nodes: SimpleQueue[Nodes] = SimpleQueue()
 
     def lattice(self, blocks: Blocks, nbest: int) -> Lattice | None:
-        return decode(self._graph, self.pruning, blocks, nbest)
+        try:
+            nodes = self._spare_nodes.get_nowait()
+        except Empty:  # each thread at work needs its own
+            nodes = empty_nodes(self._graph.tree)
+        found = decode(self._graph, self.pruning, blocks, nbest, nodes)
+        self._spare_nodes.put(nodes)
+        return found
 
     def __call__(self, blocks: Blocks, nbest: int) -> Found | None:
         lattice = self.lattice(blocks, nbest)
@@ -160,7 +169,7 @@ class StreamByStream:
         words = (lattice := first[ranking[0][0]]).best_words()
         return Found(words, [_winners_share(ranking)] * len(words), ranking[:nbest], lattice)
 
-    def _ends(self, stream: int, blocks: Blocks, factor: int) -> dict[Sentence, Lattice]:
+    def _ends(self, stream: int, blocks: Blocks, factor: float) -> dict[Sentence, Lattice]:
         lattice = decode(
             self._graphs[stream],
             self._pruning.widened(factor),

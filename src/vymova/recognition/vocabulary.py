@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec import structs
 
 from vymova.arrays import NONE, ints
 from vymova.errors import VymovaError, listing
@@ -24,6 +25,8 @@ from vymova.language.pronunciations import Coded, Pronunciations, Variants, flat
 from vymova.language.spelling import fold
 from vymova.language.word_automaton import WordAutomaton, one_word, word_loop
 from vymova.language.word_weights import with_language_model, word_weights
+from vymova.recognition.decoding import LARGE_VOCABULARY
+from vymova.recognition.settings import SearchSettings
 
 if TYPE_CHECKING:
     from vymova.language.language_model import LanguageModel
@@ -32,6 +35,8 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 _NOTABLE_SHARE = 0.1
 _EXAMPLES = 3
+_COUNTED_WEIGHT = 1.6
+_ISOLATED_WEIGHT = 2.0  # no word can be lost to it
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,21 @@ class Vocabulary:
     """By word number."""
     pronunciations: Pronunciations
     automaton: WordAutomaton
+    counted: bool = False
+    """Whether the words' probabilities come from a text."""
+
+    def settings(self, tuned: SearchSettings, *, free: bool, isolated: bool) -> SearchSettings:
+        """A model's settings were tuned in a small `free` loop of equally likely words."""
+        if sum(len(each.words) for each in self.pronunciations) >= LARGE_VOCABULARY or (
+            self.counted and free
+        ):
+            tuned = structs.replace(tuned, beam=max(tuned.beam, SearchSettings().beam))
+        elif not free:  # in a loop, a path that lost its way can take another word
+            tuned = structs.replace(tuned, beam=2 * tuned.beam)
+        if not self.counted:
+            return tuned
+        weight = tuned.language_weight * (_ISOLATED_WEIGHT if isolated else _COUNTED_WEIGHT)
+        return structs.replace(tuned, language_weight=weight, word_penalty=0.0)
 
 
 class Speaker:
@@ -68,8 +88,11 @@ class Speaker:
         return said
 
     def free_vocabulary(self, isolated: bool) -> Vocabulary:
-        weights = word_weights(self._lexicon)
-        return self._whole(one_word(weights) if isolated else word_loop(weights))
+        weights, forms = word_weights(self._lexicon), self._lexicon.forms
+        return self._whole(
+            one_word(weights) if isolated else word_loop(weights),
+            bool(forms and len(forms.chances)),
+        )
 
     def ngram_vocabulary(self, given: LanguageModel | str | os.PathLike[str]) -> Vocabulary:
         from vymova.language.language_model import LanguageModel, load_lm
@@ -82,7 +105,7 @@ class Speaker:
             raise VymovaError(where, f"none of its words is in {self._where}", fix)
         if missing > _NOTABLE_SHARE:
             _log.warning(f"{where}: {missing:.0%} of its words are not in {self._where}. {fix}.")
-        return self._whole(automaton)
+        return self._whole(automaton, True)
 
     def grammar_vocabulary(self, path: Path) -> Vocabulary:
         from vymova.language.grammar import read_grammar
@@ -96,7 +119,7 @@ class Speaker:
         spellings = ["", *(found[0][0] for found in said)]
         return Vocabulary(spellings.__getitem__, flatten(e[0][1] for e in said), grammar.automaton)
 
-    def _whole(self, automaton: WordAutomaton) -> Vocabulary:
+    def _whole(self, automaton: WordAutomaton, counted: bool) -> Vocabulary:
         """Every word of the lexicon that the model can say."""
         forms, entries = self._lexicon.forms, list(self._lexicon.entries.values())
         coded = [self._inventory.code(each) for each in entries]
@@ -115,7 +138,7 @@ class Speaker:
                 else entries[word - 1].spelling
             )
 
-        return Vocabulary(spelling, said, automaton)
+        return Vocabulary(spelling, said, automaton, counted)
 
     def _check_units(self, forms: Forms | None, entries: list[Entry], has_words: bool) -> None:
         known, stand_in = set(self._model.unit_names), self._inventory.stand_in

@@ -33,7 +33,7 @@ STATE, LEFT, _, _, WINNER, NEWEST = range(6)
 TO_PAUSE = NONE  # as its followers
 
 BINS = 64
-WIDENINGS = (1, 3, 10, 100)
+WIDENINGS = (1, 1.5, 3, 10, 100)
 """The factors by which a search that lost every path tries again."""
 
 

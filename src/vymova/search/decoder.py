@@ -47,10 +47,6 @@ class Decoder:
         self._started = False
 
     @property
-    def nodes(self) -> Nodes:
-        return self._paths.nodes
-
-    @property
     def records(self) -> int:
         """How many back-pointers there is room for."""
         return len(self._paths.trace.scores)
