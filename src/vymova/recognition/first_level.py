@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 import numpy as np
 
 from vymova.arrays import Doubles, Floats, Ints, ints, offsets_of
-from vymova.automata.unit_table import PLACES
+from vymova.automata.unit_table import PAUSE, PLACES, UnitTable
 from vymova.errors import VymovaError, suggest
 from vymova.formats.files import PathLike, as_path
 from vymova.language.lexicon import Lexicon
@@ -20,7 +20,7 @@ from vymova.recognition.decoding import search_units
 from vymova.recognition.searches import Blocks
 from vymova.recognition.vocabulary import Speaker
 from vymova.search.beam import WIDENINGS, Pruning
-from vymova.search.graph import Costs, Graph, Units
+from vymova.search.graph import Costs, Graph, searchable
 from vymova.search.lexicon_tree import lexicon_tree
 from vymova.search.settling import SettlingDecoder
 from vymova.search.unit_graph import UnitGraph, unit_graph
@@ -32,8 +32,8 @@ if TYPE_CHECKING:
 SmallUnits: TypeAlias = Literal["syllables", "phones"]
 
 _ORDER = 3
-_COSTS = {"syllables": Costs(11.0, 0.0, 5.0), "phones": Costs(10.0, 0.0, 5.0)}
-_PRUNING = Pruning(150.0, 1000, 50.0)
+_COSTS = {"syllables": Costs(11.0, 0.0, 5.0), "phones": Costs(5.0, 0.0, 5.0)}
+_PRUNING = Pruning(150.0, 400, 50.0)
 _POSTERIOR_SCALE = 1 / 12
 
 
@@ -65,7 +65,7 @@ class FirstLevel:
         self._graph = Graph(
             lexicon_tree(syllables.automaton(), syllables.pronunciations(count)),
             _COSTS[units],
-            _with_places(search_units(model.product, model.search)),
+            searchable(_with_places(search_units(model.product, model.search).table)),
         )
         self._pruning = _PRUNING.widened(beam_factor)
         self._units = ints(np.repeat(np.arange(count), len(PLACES)))
@@ -211,13 +211,11 @@ def syllables_for(
     return syllable_set(drawn, model.unit_names, language, kind, order)
 
 
-def _with_places(units: Units) -> Units:
+def _with_places(table: UnitTable) -> UnitTable:
     """A unit for each place in the word, since the search knows only places in the syllable."""
-    table, bounds = units.table, units.fans.bounds
-    fixed = np.repeat(bounds.reshape(len(bounds), -1, 1, 2), len(PLACES), axis=2)
-    fixed[:, 0] = bounds[:, 0]  # the search itself starts the pause
-    left, right = (np.repeat(each, len(PLACES)) for each in (table.left_class, table.right_class))
-    return units._replace(
-        table=table._replace(left_class=left, right_class=right),
-        fans=units.fans._replace(bounds=fixed),
-    )
+    lefts, _, rights, places = table.choice.shape
+    by_place = table.choice.transpose(0, 1, 3, 2).reshape(lefts, -1, rights, 1)
+    choice = np.repeat(by_place, places, axis=3)
+    choice[:, PAUSE] = table.choice[:, PAUSE]  # the search itself starts the pause
+    left, right = (np.repeat(each, places) for each in (table.left_class, table.right_class))
+    return table._replace(choice=choice, left_class=left, right_class=right)
