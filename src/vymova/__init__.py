@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from vymova.results import WordLattice as WordLattice
     from vymova.synthesis.demonstration import DemoReport as DemoReport
     from vymova.synthesis.demonstration import demo as demo
+    from vymova.training.adaptation import adapt as adapt
     from vymova.training.checking import CorpusReport as CorpusReport
     from vymova.training.checking import check as check
     from vymova.training.corpus_alignment import align as align
@@ -56,6 +57,7 @@ _MODULES = {
     "recognition.storage": ["load"],
     "results": ["Alternative", "Phone", "Result", "StreamTimes", "Word", "WordArc", "WordLattice"],
     "synthesis.demonstration": ["DemoReport", "demo"],
+    "training.adaptation": ["adapt"],
     "training.checking": ["CorpusReport", "check"],
     "training.corpus_alignment": ["align"],
     "training.trainer": ["train"],

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -121,6 +122,13 @@ def reestimate(mixtures: Mixtures, sums: Doubles) -> Mixtures:
         np.where(unheard[:, None], mixtures.means, means)[keep].astype(np.float32),
         np.where(unheard[:, None], mixtures.variances, variances)[keep].astype(np.float32),
     )
+
+
+def moved_means(mixtures: Mixtures, sums: Doubles, prior_frames: float) -> Mixtures:
+    """MAP: the means of `sums`, to which each old mean adds `prior_frames`."""
+    size = mixtures.means.shape[1]
+    means = (sums[:, :size] + prior_frames * mixtures.means) / (sums[:, [2 * size]] + prior_frames)
+    return replace(mixtures, means=means.astype(np.float32))
 
 
 def split(mixtures: Mixtures, sizes: Ints) -> Mixtures:

@@ -16,7 +16,7 @@ from vymova.arrays import NONE, Floats, Ints, ints, offsets_of
 from vymova.jit import kernel
 from vymova.progress import track
 
-_CONTEXT = (-16, -9, -4, 0, 4, 9, 16)
+_CONTEXT = (-8, -4, 0, 4, 8)
 _BLEND = (0.45, 1.0)
 _HIDDEN = 192, 1024
 _PAUSE_STRIDE = 4

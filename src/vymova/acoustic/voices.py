@@ -89,5 +89,13 @@ def undone(transform: Floats) -> Floats:
     return np.column_stack((inverse, -inverse @ transform[:, -1])).astype(np.float32)
 
 
+def chained(first: Floats | None, second: Floats) -> Floats:
+    if first is None:
+        return second
+    both: Floats = second[:, :-1] @ first
+    both[:, -1] += second[:, -1]
+    return both
+
+
 def _stride(values: Floats) -> int:
     return 1 + (len(values) - 1) // MOST_FRAMES if len(values) else 1

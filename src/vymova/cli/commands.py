@@ -56,13 +56,7 @@ def check(corpus: Path, **settings: Any) -> int:
 
 @app.command(epilog=_CORPUS_HELP)
 @click.argument("corpus", type=options.PATH, nargs=-1, required=True)
-@click.option(
-    "--out",
-    type=options.PATH,
-    required=True,
-    metavar="MODEL",
-    help="A new folder, or a model to replace.",
-)
+@options.new_model
 @options.split
 @options.dictionary
 @options.language
@@ -205,6 +199,32 @@ def evaluate(
         record = {"word_error_rate": found.word_error_rate, "errors": found.errors, **asdict(found)}
         print(_as_json(record) if as_json else summaries.evaluation(found), flush=True)
     return status(found.utterances, len(found.problems))
+
+
+@app.command(epilog=_CORPUS_HELP)
+@options.model
+@options.corpus
+@options.new_model
+@options.split
+@click.option(
+    "--lexicon", type=options.PATH, metavar="FILE|DIR", help="Pronunciations for the transcripts."
+)
+@options.jobs
+def adapt(model: Path, corpus: Path, out: Path, **settings: Any) -> int:
+    """Fit a model to a new voice or microphone.
+
+    A few recordings do, best with their transcripts. Where a manifest has splits, it uses 'train'.
+    """
+    started = time.monotonic()
+    from vymova.formats.files import as_path
+    from vymova.recognition.storage import check_destination
+
+    check_destination(as_path(out))
+    adapted = vymova.adapt(old := vymova.load(model), corpus, **settings)
+    adapted.save(out)
+    heard = adapted.training.adapted_seconds - old.training.adapted_seconds
+    say(summaries.adapting(heard, out, time.monotonic() - started))
+    return 0
 
 
 @app.command()

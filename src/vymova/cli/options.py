@@ -17,6 +17,13 @@ COUNT = click.IntRange(min=1)
 
 corpus = click.argument("corpus", type=PATH)
 model = click.argument("model", type=PATH)
+new_model = click.option(
+    "--out",
+    type=PATH,
+    required=True,
+    metavar="MODEL",
+    help="A new folder, or a model to replace.",
+)
 jobs = click.option("--jobs", type=COUNT, metavar="N", help="Cores to use. By default, all.")
 split = click.option("--split", metavar="NAME", help="Only the manifest's rows of this split.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")

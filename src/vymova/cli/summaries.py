@@ -59,6 +59,10 @@ def training(summary: TrainingSummary, folder: Path, seconds: float) -> str:
     return f"Trained on {amount} in {seconds:.1f} s{aside}. The model is in {folder}."
 
 
+def adapting(heard: float, folder: Path, seconds: float) -> str:
+    return f"Adapted on {_length(heard)} of sound in {seconds:.1f} s. The model is in {folder}."
+
+
 def evaluation(found: Evaluation) -> str:
     off = found.calibration_error
     totals = {
@@ -107,6 +111,7 @@ def model(facts: Mapping[str, Any]) -> str:
             "Stages": ", ".join(trained["stages"]),
             "Worse on dev": ", ".join(trained["dropped_stages"]),
             "Trained on": _amount(trained["recordings"], trained["seconds"], trained["speakers"]),
+            "Adapted on": _length(trained["adapted_seconds"]) if trained["adapted_seconds"] else "",
             "Sample rate": f"{facts['sample_rate']} Hz",
             "Language": facts["language"] or "",
             "Vocabulary": counted(facts["words"], "word"),
@@ -143,9 +148,12 @@ def _rate(found: ErrorRate | None, margin: bool = True) -> str:
 
 
 def _amount(recordings: int, seconds: float, speakers: int) -> str:
-    length = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
     voices = f", {speakers:,} speakers" if speakers > 1 else ""
-    return f"{counted(recordings, 'recording')} ({length}{voices})"
+    return f"{counted(recordings, 'recording')} ({_length(seconds)}{voices})"
+
+
+def _length(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
 
 
 def _units(kind: str, names: list[str]) -> str:

@@ -45,3 +45,5 @@ class TrainingSummary(msgspec.Struct, frozen=True):
     """Those after the monophones that the model has."""
     dropped_stages: tuple[str, ...] = ()
     """Those that were clearly worse on dev."""
+    adapted_seconds: float = 0.0
+    """Of the sound that `adapt` has fitted the model to since."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+import itertools
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -63,27 +64,33 @@ class BaumWelch:
         """Each shard with its posteriors from the last full pass."""
         return list(zip(self._shards, self._occupancies, strict=True))
 
+    @property
+    def examples(self) -> list[Example]:
+        """In the order of the shards."""
+        return [each for shard in self._shards for each in shard.examples]
+
     def labelled(self) -> list[tuple[Example, Ints]]:
         """Each example of one stream, with its frames' likeliest states in the last full pass."""
-        return [
-            pair
-            for shard, occupancy in self.aligned()
-            for pair in zip(
-                shard.examples, by_example(shard, occupancy.states(len(shard.values))), strict=True
-            )
-        ]
+        states = (by_example(each, own.states(len(each.values))) for each, own in self.aligned())
+        return list(zip(self.examples, itertools.chain.from_iterable(states), strict=True))
 
     def relabel(self, states: Iterable[Ints]) -> None:
-        """Take these for the last full pass's posteriors. They are in the order of `labelled`."""
+        """Take these for the last full pass's posteriors. They are in the order of `examples`."""
         rest = iter(states)
         self._occupancies = [
             Occupancy.of(np.concatenate([next(rest) for _ in each.examples]))
             for each in self._shards
         ]
 
-    def rehear(self, values_of: Callable[[Example], Floats]) -> None:
-        """Go on with other features for the same frames."""
-        self._shards = list(self._run(lambda each: with_values(each, values_of), self._shards))
+    def rehear(self, values: Iterable[Floats]) -> None:
+        """Go on with other features for the frames of `examples`."""
+        rest = iter(values)
+        self._shards = [with_values(e, [next(rest) for _ in e.examples]) for e in self._shards]
+
+    def sums(self) -> list[Doubles]:
+        """Each stream's statistics under the last full pass's posteriors."""
+        streams = self.acoustics.streams
+        return self._total(self._run(lambda pair: _statistics(streams, *pair), self.aligned()))
 
     def counts(self) -> Doubles:
         """Each column's frames in the last full pass."""
@@ -111,7 +118,7 @@ class BaumWelch:
                 expectations.append(found)
                 yield sums
 
-        self._update_mixtures(statistics())
+        self._update_mixtures(self._total(statistics()))
         self._occupancies = [each.occupancy for each in expectations]
         frames = sum(each.frames for each in expectations)
         self.share_with_a_path = frames / sum(len(each.values) for each in self._shards)
@@ -127,8 +134,7 @@ class BaumWelch:
 
     def mixture_pass(self) -> None:
         """Re-estimate the mixtures under the last full pass's posteriors, which is cheap."""
-        streams = self.acoustics.streams
-        self._update_mixtures(self._run(lambda pair: _statistics(streams, *pair), self.aligned()))
+        self._update_mixtures(self.sums())
 
     def grow(self, most: Sequence[int]) -> bool:
         """Up to twice the Gaussians, as far as each state's frames support. False if none do."""
@@ -145,12 +151,15 @@ class BaumWelch:
         self.acoustics = replace(self.acoustics, streams=tuple(streams))
         return grown
 
-    def _update_mixtures(self, statistics: Iterable[list[Floats]]) -> None:
-        streams = self.acoustics.streams
-        totals = [np.zeros(each.mixtures.coefficients.shape) for each in streams]
+    def _total(self, statistics: Iterable[list[Floats]]) -> list[Doubles]:
+        totals = [np.zeros(each.mixtures.coefficients.shape) for each in self.acoustics.streams]
         for shard_sums in statistics:
             for total, sums in zip(totals, shard_sums, strict=True):
                 total += sums
+        return totals
+
+    def _update_mixtures(self, totals: list[Doubles]) -> None:
+        streams = self.acoustics.streams
         self._heard = [
             total[:, 2 * len(each.dimensions)].sum()
             for each, total in zip(streams, totals, strict=True)

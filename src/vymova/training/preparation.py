@@ -133,6 +133,15 @@ def prepare(
     )
 
 
+def check_length(each: Utterance, sound: Sound) -> None:
+    if sound.seconds > LONGEST_SECONDS:
+        raise VymovaError(
+            each.where,
+            f"it lasts {sound.seconds:.0f} s, and training takes at most {LONGEST_SECONDS} s",
+            "Cut it up, or list its parts in a manifest with 'start' and 'end' columns",
+        )
+
+
 def _clip(
     each: Utterance,
     sound: Sound,
@@ -142,12 +151,7 @@ def _clip(
     sources: TrackSources,
 ) -> Clip:
     words = lexicon.entries_for(tokens(each.text or ""), each.where)
-    if sound.seconds > LONGEST_SECONDS:
-        raise VymovaError(
-            each.where,
-            f"it lasts {sound.seconds:.0f} s, and training takes at most {LONGEST_SECONDS} s",
-            "Cut it up, or list its parts in a manifest with 'start' and 'end' columns",
-        )
+    check_length(each, sound)
     own_rate = min(_WIDE_BAND_RATE, sound.rate // FRAME_RATE * FRAME_RATE)
     heard = spectrum(sound, rate or own_rate)
     check_speech(each.where, heard, len(words))

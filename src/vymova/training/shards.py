@@ -6,7 +6,7 @@ The pieces and their order depend on the corpus alone, so a model never depends 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
@@ -103,12 +103,12 @@ def make_shard(examples: list[Example], product: Product) -> Shard:
             first_frame += sum(part)
     noisy = tuple(map(np.concatenate, zip(*(each.noisy for each in examples), strict=True)))
     bare = [replace(each, noisy=()) for each in examples]
-    return with_values(Shard(examples[0].values, noisy, batches, bare), lambda each: each.values)
+    return with_values(Shard(bare[0].values, noisy, batches, bare), [each.values for each in bare])
 
 
-def with_values(shard: Shard, values_of: Callable[[Example], Floats]) -> Shard:
+def with_values(shard: Shard, heard: Sequence[Floats]) -> Shard:
     """The same recordings with other features."""
-    values = np.concatenate(list(map(values_of, shard.examples)))
+    values = np.concatenate(heard)
     parts = zip(shard.examples, by_example(shard, values), strict=True)
     return replace(shard, values=values, examples=[replace(e, values=own) for e, own in parts])
 

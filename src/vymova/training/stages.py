@@ -106,7 +106,7 @@ def _projected(fitted: Fitted, most: int) -> Fitted:
     projection = Scatter.of(values, states).projection(min(_PROJECTED, table.width))
     projection = projection @ best_rotation(values @ projection.astype(np.float32), states).T
     sound = replace(sound, projection=projection.astype(np.float32))
-    trainer.rehear(lambda each: sound.projected(each.values))
+    trainer.rehear(sound.projected(each.values) for each in trainer.examples)
     _restart(trainer, table, [states for _, states in trainer.labelled()])
     schedule.grow(trainer, [most])
     front_ends = replace(maker.front_ends, sound=sound)
@@ -127,7 +127,7 @@ def _moved_voices(fitted: Fitted) -> dict[str, Floats]:
     (trainer,) = fitted.trainers
     fitter, labelled = _fitter(trainer), trainer.labelled()
     back = {voice: undone(each) for voice, each in (fitted.voices or {}).items()}
-    groups = _by_voice([example for example, _ in labelled])
+    groups = _by_voice(trainer.examples)
 
     def fit(voice: str) -> Floats:
         values = np.concatenate([labelled[at][0].values for at in groups[voice]])
@@ -135,7 +135,9 @@ def _moved_voices(fitted: Fitted) -> dict[str, Floats]:
         return fitter.supervised(_moved(values, back.get(voice)), values, states)
 
     voices = dict(zip(groups, fitted.maker.run(fit, groups), strict=True))
-    trainer.rehear(lambda e: _moved(_moved(e.values, back.get(e.voice)), voices.get(e.voice)))
+    trainer.rehear(
+        _moved(_moved(e.values, back.get(e.voice)), voices.get(e.voice)) for e, _ in labelled
+    )
     return voices
 
 

@@ -1,0 +1,167 @@
+"""A model fitted to a new voice or microphone from a few recordings."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+
+from vymova.acoustic.estimation import moved_means
+from vymova.acoustic.lessons import Lesson
+from vymova.acoustic.voices import VoiceFitter, chained
+from vymova.arrays import Floats, transformed
+from vymova.corpus.reading import Source, read_corpus
+from vymova.corpus.utterance import Corpus, Utterance
+from vymova.errors import Problem, VymovaError
+from vymova.features.audio import Sound
+from vymova.features.spectrum import FRAME_RATE, spectrum
+from vymova.formats.files import PathLike
+from vymova.language.lexicon_sources import with_additions
+from vymova.language.spelling import tokens
+from vymova.parallel import Executor, workers
+from vymova.recognition.aligner import check_speech, too_short
+from vymova.recognition.inputs import each_sound
+from vymova.recognition.model import Model
+from vymova.recognition.vocabulary import Speaker
+from vymova.results import Result
+from vymova.training.baum_welch import BaumWelch
+from vymova.training.preparation import LONGEST_SECONDS, check_length
+from vymova.training.shards import Example, expect, make_shard
+from vymova.training.units import Acoustics
+
+_log = logging.getLogger(__name__)
+
+_ROUNDS = 3
+_PRIOR_FRAMES = 5.0
+_FEWEST_STEPS = 50
+_RATE = 1e-3
+_LEAST_CONFIDENCE = 0.8
+
+
+def adapt(
+    model: Model,
+    corpus: Source,
+    *,
+    split: str | None = None,
+    lexicon: PathLike | None = None,
+    jobs: int | None = None,
+) -> Model:
+    """A copy of `model` that suits the voice or the microphone of `corpus`.
+
+    Where the corpus has splits, `split` defaults to `train`. With no transcripts, the words that
+    the model is sure of stand in for them. `lexicon` adds pronunciations for the transcripts.
+    Recordings that cannot be used are named in warnings on the `vymova` logger.
+    """
+    where = corpus if isinstance(corpus, str | os.PathLike) else "the corpus"
+    if all(model.track_of(at) or not len(e.dimensions) for at, e in enumerate(model.streams)):
+        raise VymovaError("the model", "none of its streams hears the sound", "Train it again")
+    rows = _read(corpus, split)
+    speaker = Speaker(model, with_additions(model.lexicon, lexicon))
+    guessed = _guessed_texts(model, [each for each in rows.utterances if each.text is None], jobs)
+
+    def example(each: Utterance, sound: Sound) -> Example:
+        features = model.front_ends.features(spectrum(sound, model.front_ends.sound.rate), {})
+        text = guessed.get(each.id, "") if each.text is None else each.text
+        words = tuple(coded for _, coded in speaker.pronounce(tokens(text), each.where))
+        check_speech(each.where, features, 1 if each.text is None else len(words))
+        found = Example(words, features.audible)
+        if words:
+            check_length(each, sound)
+            if not expect(make_shard([found], model.product), _of(model)).frames:
+                raise too_short(each.where, len(found.values), len(words))
+        return found
+
+    with workers(jobs) as run:
+        outcomes = [*rows.problems, *each_sound(example, rows.utterances, run, "Reading")]
+        examples = [each for each in outcomes if isinstance(each, Example)]
+        for problem in (each for each in outcomes if isinstance(each, Problem)):
+            _log.warning(f"Set aside: {problem}")
+        if not examples:
+            cause = f"no recording can be used for adapting ({len(outcomes)} set aside)"
+            raise VymovaError(where, cause, "Mend the problems above")
+        adapted = fit(model, examples, run)
+    seconds = model.training.adapted_seconds + sum(len(e.values) for e in examples) / FRAME_RATE
+    summary = msgspec.structs.replace(model.training, adapted_seconds=round(seconds, 2))
+    return replace(adapted, training=summary)
+
+
+def fit(model: Model, examples: Sequence[Example], run: Executor) -> Model:
+    """One transform for all the frames; then the means and any network move towards them."""
+    said = [each for each in examples if each.words]
+    trainer = BaumWelch(_of(model), said, run)
+    if fitter := _fitter(model):
+        transform = fitter.unsupervised(np.concatenate([each.values for each in examples]))
+        if said:
+            transform = _supervised(fitter, trainer, transform)
+        sound = model.front_ends.sound
+        sound = replace(sound, voice=chained(sound.voice, transform))
+        model = replace(model, front_ends=replace(model.front_ends, sound=sound))
+    if not said:
+        return model
+    trainer.align()
+    streams = [
+        replace(each, mixtures=moved_means(each.mixtures, sums, _PRIOR_FRAMES))
+        for each, sums in zip(model.streams, trainer.sums(), strict=True)
+    ]
+    if len(streams) == 1 and (network := streams[0].network):
+        recordings = [([each.values], states) for each, states in trainer.labelled()]
+        lesson = Lesson.of(recordings, model.pause_columns[0], streams[0].mixtures.deviations)
+        steps = max(lesson.usual_steps // 2, _FEWEST_STEPS)
+        streams[0] = replace(streams[0], network=lesson.teach(network, steps, _RATE))
+    return replace(model, streams=tuple(streams))
+
+
+def _supervised(fitter: VoiceFitter, trainer: BaumWelch, transform: Floats) -> Floats:
+    """Align and refit in turn. The trainer is left with its frames under the last transform."""
+    heard = [each.values for each in trainer.examples]
+    values = np.concatenate(heard)
+    for done in range(_ROUNDS + 1):
+        trainer.rehear([transformed(each, transform) for each in heard])
+        if done < _ROUNDS:
+            trainer.align()
+            states = np.concatenate([each for _, each in trainer.labelled()])
+            transform = fitter.supervised(values, transformed(values, transform), states)
+    return transform
+
+
+def _of(model: Model) -> Acoustics:
+    return Acoustics(model.streams, model.units, model.drift)
+
+
+def _fitter(model: Model) -> VoiceFitter | None:
+    """`None` for several streams, since a transform would mix their features."""
+    stream = model.streams[0]
+    if len(model.streams) > 1 or len(stream.dimensions) < model.front_ends.first_dimension[-1]:
+        return None
+    # A mixture's size follows the root of its frames.
+    counts = np.diff(stream.mixtures.first_gaussian) ** 2.0
+    return model.voice_fitter or VoiceFitter(stream, model.pause_columns[0], counts)
+
+
+def _read(corpus: Source, split: str | None) -> Corpus:
+    """With its transcripts, if it has any."""
+    corpus = corpus if isinstance(corpus, str | os.PathLike | Utterance) else list(corpus)
+    with contextlib.suppress(VymovaError):  # any other fault shows again below
+        if (rows := read_corpus(corpus, split=split, default_split="train")).utterances:
+            return rows
+    rows = read_corpus(corpus, split=split, default_split="train", transcribed=False)
+    return replace(rows, utterances=tuple(replace(each, text=None) for each in rows.utterances))
+
+
+def _guessed_texts(model: Model, rows: Sequence[Utterance], jobs: int | None) -> dict[str, str]:
+    if not rows:
+        return {}
+    _log.warning("With no transcripts, the model adapts on what it hears. They would help more.")
+    pooled = [replace(each, speaker=each.speaker or "any", split=None) for each in rows]
+    return {
+        each.id: each.text
+        for each in model.recognizer().recognize_all(pooled, jobs=jobs)
+        if isinstance(each, Result)
+        and each.end - each.start <= LONGEST_SECONDS
+        and np.mean([word.confidence or 0 for word in each.words] or [0]) >= _LEAST_CONFIDENCE
+    }
