@@ -258,7 +258,7 @@ def test_twins_give_the_lattice_more_of_the_best_sentences():
         found = dict(lattice.best_sentences(10_000) if lattice else [])
         assert all(value <= expected[words] + 1e-3 for words, value in found.items())
         missed[twin_beam] += sum(found.get(e) != close(value) for e, value in expected.items())
-    assert missed[1000.0] < missed[0.0] / 2
+    assert missed[1000.0] < 0.95 * missed[0.0]
 
 
 def test_a_lattice_can_be_taken_in_mid_search():

@@ -76,7 +76,7 @@ def test_streams_searched_one_by_one_give_the_scores_of_their_product(count, see
         expected[word + 1,] = total + LANGUAGE_WEIGHT * priors[word] - WORD_PENALTY
 
     one_by_one = searches.StreamByStream(
-        bare_model(streams, Drift(None)), one_word(by_number(priors)), SAID, WIDE
+        bare_model(streams, Drift(None)), one_word(by_number(priors)), SAID, WIDE, 1.0
     )
     found = one_by_one(lambda: np.split(scores, [4]), len(WORDS))
     assert dict(found.ranking) == close(expected)

@@ -173,7 +173,7 @@ def _pronounce(speller: Lexicon, words: list[str]) -> Iterable[Sayings]:
             key != word or key in speller.removed or bool(JOINTS.search(key))
             for key, word in zip(keys, words, strict=True)
         ]
-        known = np.array(special)
+        known = np.array(special, bool)
         for lexicon in speller.layers():
             known |= np.array([key in lexicon.entries for key in keys], bool) & waiting
             if lexicon.forms:

@@ -221,7 +221,7 @@ def _edits(folder: Path) -> Iterator[_Edit]:
         try:
             yield msgspec.json.decode(line, type=_Edit)
         except DAMAGE as error:
-            if line.strip() and "truncated" not in str(error):  # a crash may cut one short
+            if line.rstrip().endswith(b"]}"):  # any other was cut short by a crash
                 cause = f"this edit is damaged ({error})"
                 raise VymovaError(f"{path}, line {number}", cause, "Delete the line") from None
 
