@@ -264,7 +264,8 @@ def test_a_pack_of_ones_own_trains_a_model_that_keeps_it(corpus, clips, tmp_path
     rules = "".join(f"{each} -> {each.upper()}\n" for each in letters)
     pack = written(
         tmp_path / "own.pack",
-        f"[language]\nname = Toy\n[alphabet]\nletters = {' '.join(letters)}\n[phones]\nphones = {' '.join(letters.upper())}\nvowel = A E I O U Y\n"
+        f"[language]\nname = Toy\n[alphabet]\nletters = {' '.join(letters)}\n"
+        f"[phones]\nphones = {' '.join(letters.upper())}\nvowel = A E I O U Y\n"
         f"[letters to phones]\ne -> 0 / _ #\n{rules}",
     )
     vymova.train(corpus.train, language=pack, recipe="monophone").save(tmp_path / "m")

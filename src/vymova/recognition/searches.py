@@ -13,6 +13,7 @@ import numpy as np
 
 from vymova.arrays import NONE, Floats
 from vymova.automata.product import Drift, Product
+from vymova.formats.mapped_arrays import release_pages
 from vymova.language.pronunciations import Pronunciations
 from vymova.language.word_automaton import (
     WordAutomaton,
@@ -65,6 +66,7 @@ class WithinUnits:
             search_units(model.product, model.search), model.search, lexicon_tree(words, said)
         )
         self.pruning = pruning_for(self._graph, beam, _LATTICE_BEAM).widened(width)
+        release_pages()
         self._spare_nodes: SimpleQueue[Nodes] = SimpleQueue()
 
     def lattice(self, blocks: Blocks, nbest: int) -> Lattice | None:

@@ -17,6 +17,7 @@ from msgspec import structs
 from vymova.arrays import NONE, ints
 from vymova.errors import VymovaError, listing
 from vymova.formats.files import as_path
+from vymova.formats.mapped_arrays import release_pages
 from vymova.language.entries import Entry
 from vymova.language.forms import Forms
 from vymova.language.inventory import Inventory
@@ -105,6 +106,7 @@ class Speaker:
             raise VymovaError(where, f"none of its words is in {self._where}", fix)
         if missing > _NOTABLE_SHARE:
             _log.warning(f"{where}: {missing:.0%} of its words are not in {self._where}. {fix}.")
+        release_pages()
         return self._whole(automaton, True)
 
     def grammar_vocabulary(self, path: Path) -> Vocabulary:

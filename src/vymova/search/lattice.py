@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import heapq
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -66,24 +68,32 @@ class Lattice:
 
     def best_sentences(self, count: int) -> list[tuple[tuple[int, ...], float]]:
         """Up to `count` distinct word sequences with their scores, best first."""
+        if count not in self._sentences:
+            self._sentences[count] = list(itertools.islice(self._all_sentences(), count))
+        return self._sentences[count]
+
+    def _all_sentences(self) -> Iterator[tuple[tuple[int, ...], float]]:
         # A* from the end. A junction's own score is the best way to it, so estimates are exact.
+        # A junction's arcs are tried one at a time, as it may have thousands.
         totals = (self.scores[self.ends] + self.end_weights).tolist()
-        waiting: list[tuple[float, int, tuple[int, ...]]] = sorted(
-            (-total, end, ()) for total, end in zip(totals, self.ends.tolist(), strict=True)
+        waiting: list[tuple[float, int, int, tuple[int, ...]]] = sorted(
+            (-total, end, 0, ()) for total, end in zip(totals, self.ends.tolist(), strict=True)
         )
         seen = set()
-        sentences: list[tuple[tuple[int, ...], float]] = []
-        while waiting and len(sentences) < count:
-            cost, junction, words = heapq.heappop(waiting)
-            if (junction, words) in seen:
+        while waiting:
+            cost, junction, rank, words = heapq.heappop(waiting)
+            if not rank and (junction, words) in seen:
                 continue
             seen.add((junction, words))
             if junction == 0:
-                sentences.append((words, -cost))
-            for source, word, loss in self._arrivals(junction):
-                longer = words if word == PAUSE else (word, *words)
-                heapq.heappush(waiting, (cost + loss, source, longer))
-        return sentences
+                yield words, -cost
+                continue
+            arrivals = self._arrivals(junction)
+            source, word, loss = arrivals[rank]
+            heapq.heappush(waiting, (cost, source, 0, words if word == PAUSE else (word, *words)))
+            if rank + 1 < len(arrivals):
+                further = cost - loss + arrivals[rank + 1][2]
+                heapq.heappush(waiting, (further, junction, rank + 1, words))
 
     def word_graph(self, beam: float) -> tuple[dict[int, list[tuple[int, int]]], set[int]]:
         """The arcs on paths within `beam` of the best, as (word, junction) by source; the ends."""
@@ -115,16 +125,27 @@ class Lattice:
         ends = (slice(at, at + 1) for at in range(len(self.ends)))
         return [Lattice(self.links, self.scores, self.ends[e], self.end_weights[e]) for e in ends]
 
-    def _arrivals(self, junction: int) -> Iterator[tuple[int, int, float]]:
-        """Each word that ends here: where it began, and how far it is behind the winner."""
-        links = self.links
-        arc = links.item(junction, RIVAL)
-        while arc != NONE:
-            source = arc
-            while links.item(source, UNIT) != NONE:
-                source = links.item(source, PREVIOUS)
-            yield source, links.item(arc, WORD), self.scores.item(junction) - self.scores.item(arc)
-            arc = links.item(arc, RIVAL)
+    def _arrivals(self, junction: int) -> list[tuple[int, int, float]]:
+        """Each word that ends here, best first: where it began, and how far it is behind."""
+        if junction not in self._listed:
+            found = self._room[: _list_arrivals(self.links, junction, self._room)]
+            losses = self.scores[junction] - self.scores[found[:, 0]]
+            order = np.lexsort((found[:, 0], losses))
+            columns = found[order, 1], found[order, 2], losses[order]
+            self._listed[junction] = list(zip(*(each.tolist() for each in columns), strict=True))
+        return self._listed[junction]
+
+    @cached_property
+    def _room(self) -> Ints:
+        return np.empty((len(self.links), 3), np.int32)
+
+    @cached_property
+    def _listed(self) -> dict[int, list[tuple[int, int, float]]]:
+        return {}
+
+    @cached_property
+    def _sentences(self) -> dict[int, list[tuple[tuple[int, ...], float]]]:
+        return {}
 
     def confidences(self, words: list[Span], scale: float) -> list[float]:
         """For each word, the share of all paths that have it at its middle frame.
@@ -147,6 +168,19 @@ class Lattice:
             same = (labels[near] == word.label) & (starts[near] <= middle)
             result.append(min(1.0, float(shares[near][same].sum())))
         return result
+
+
+@kernel
+def _list_arrivals(links: Ints, junction: int, found: Ints) -> int:
+    """Rows of a word end, the junction at which it began, and its word. Gives their count."""
+    arc, count = links[junction, RIVAL], 0
+    while arc != NONE:
+        source = arc
+        while links[source, UNIT] != NONE:
+            source = links[source, PREVIOUS]
+        found[count, 0], found[count, 1], found[count, 2] = arc, source, links[arc, WORD]
+        arc, count = links[arc, RIVAL], count + 1
+    return count
 
 
 @helper
