@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from vymova.recognition.recognizer import Recognizer as Recognizer
     from vymova.recognition.storage import load as load
     from vymova.results import Alternative as Alternative
+    from vymova.results import Meaning as Meaning
     from vymova.results import Phone as Phone
     from vymova.results import Result as Result
     from vymova.results import StreamTimes as StreamTimes
@@ -39,6 +40,8 @@ if TYPE_CHECKING:
     from vymova.training.checking import CorpusReport as CorpusReport
     from vymova.training.checking import check as check
     from vymova.training.corpus_alignment import align as align
+    from vymova.training.prompting import Prompts as Prompts
+    from vymova.training.prompting import prompts as prompts
     from vymova.training.trainer import train as train
 
 # Names load on first use, so that `vymova --help` never waits for numba.
@@ -55,11 +58,21 @@ _MODULES = {
     "recognition.readout": ["Readout"],
     "recognition.recognizer": ["Recognizer"],
     "recognition.storage": ["load"],
-    "results": ["Alternative", "Phone", "Result", "StreamTimes", "Word", "WordArc", "WordLattice"],
+    "results": [
+        "Alternative",
+        "Meaning",
+        "Phone",
+        "Result",
+        "StreamTimes",
+        "Word",
+        "WordArc",
+        "WordLattice",
+    ],
     "synthesis.demonstration": ["DemoReport", "demo"],
     "training.adaptation": ["adapt"],
     "training.checking": ["CorpusReport", "check"],
     "training.corpus_alignment": ["align"],
+    "training.prompting": ["Prompts", "prompts"],
     "training.trainer": ["train"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

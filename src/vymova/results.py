@@ -7,10 +7,12 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 
 from vymova.errors import VymovaError, suggest
 from vymova.formats.files import as_path, write_whole
+
+_UNSAID = ("streams", ()), ("score", None), ("phones", None), ("meaning", None)
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Phone:
     end: float
     streams: tuple[StreamTimes, ...] = ()
     """In an alignment by several streams, each one that was there."""
+    score: float | None = None
+    """Where phones are recognised: the mean log score of a frame, beside that frame's best."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,15 @@ class Alternative:
     text: str
     score: float
     """The log value of the text's best path. It compares only within one recording."""
+    phones: tuple[Phone, ...] | None = None
+    """Where phones are recognised."""
+
+
+@dataclass(frozen=True)
+class Meaning:
+    intent: str | None
+    """The public rule's name, or what an `intent` tag says. `None` with no words."""
+    slots: dict[str, str] = field(hash=False)
 
 
 @dataclass(frozen=True)
@@ -83,6 +96,8 @@ class Result:
     start: float
     end: float
     lattice: WordLattice | None = None
+    meaning: Meaning | None = None
+    """Under a grammar."""
 
     def format(self, name: str) -> str:
         """The result as `tsv`, `jsonl`, `ctm`, `textgrid` or, if it has a lattice, `slf`."""
@@ -106,10 +121,9 @@ def _tsv(result: Result) -> str:
 
 
 def _jsonl(result: Result) -> str:
-    # With one stream, a phone's record has no place for them.
     record = asdict(
         replace(result, lattice=None),
-        dict_factory=lambda fields: dict(e for e in fields if e != ("streams", ())),
+        dict_factory=lambda fields: dict(e for e in fields if e not in _UNSAID),
     )
     del record["start"], record["end"], record["lattice"]
     return json.dumps(record, ensure_ascii=False) + "\n"

@@ -84,6 +84,12 @@ def train(corpus: tuple[Path, ...], out: Path, **settings: Any) -> int:
 @click.argument("inputs", type=options.PATH, nargs=-1, required=True, metavar="INPUT...")
 @options.split
 @options.recognizer
+@click.option(
+    "--units",
+    type=click.Choice(["words", "syllables", "phones"], case_sensitive=False),
+    default="words",
+    help="Search syllables or free phones in place of words, and print phones.",
+)
 @click.option("--nbest", type=options.COUNT, metavar="N", help="List up to N texts, as jsonl.")
 @click.option(
     "--format",
@@ -239,6 +245,7 @@ def info(model: Path, as_json: bool) -> int:
 
 for command in (language_commands.lexicon, language_commands.lm, language_commands.convert):
     app.add_command(command)
+app.add_command(language_commands.prompts)
 
 
 def _as_json(record: object) -> str:

@@ -139,6 +139,27 @@ def convert(source: Path, target: Path) -> int:
     return 0
 
 
+@click.command()
+@click.argument("words", type=options.PATH, nargs=-1, required=True, metavar="WORDS...")
+@click.option("--count", type=options.COUNT, metavar="N", help="By default, all that it takes.")
+@options.language
+@click.option("--lexicon", type=options.PATH, metavar="FILE|DIR", help="What pronounces WORDS.")
+def prompts(
+    words: tuple[Path, ...], count: int | None, language: str | None, lexicon: Path | None
+) -> int:
+    """Print words or sentences to record, each with a new triphone.
+
+    WORDS is a frequency list, a built lexicon, or a text with a sentence on each line.
+    """
+    found = vymova.prompts(words, count=count, language=language, lexicon=lexicon)
+    print(*found.texts, sep="\n", flush=True)
+    say(
+        f"{counted(len(found.texts), 'prompt')}, with {found.triphones:,} of "
+        f"{counted(found.all_triphones, 'triphone')}: {found.coverage:.1%} of running speech."
+    )
+    return 0
+
+
 def _show(words: dict[str, list[tuple[str, ...]]]) -> None:
     for word, said in words.items():
         for phones in said:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -22,24 +23,27 @@ rule: [PUBLIC] RULE "=" choice ";"
 choice: alternative ("|" alternative)*
 alternative: [WEIGHT] sequence
 sequence: _item+
-_item: word | reference | optional | any_number | one_or_more | "(" choice ")" | _item _TAG
+_item: word | reference | optional | any_number | one_or_more | "(" choice ")" | tagged
 word: WORD | QUOTED
 reference: RULE
 optional: "[" choice "]"
 any_number: _item "*"
 one_or_more: _item "+"
+tagged: _item TAG
 
 HEADER.2: /#JSGF[^;\n]*;?/i
 PUBLIC: "public"
 RULE: /<[^<>\s]+>/
 WEIGHT: /\/[^\/*\n][^\/\n]*\//
 QUOTED: /"(\\.|[^"\\\n])*"/
-_TAG: /\{(\\.|[^}\\])*\}/s
+TAG: /\{(\\.|[^}\\])*\}/s
 WORD: /[^\s;=|*+<>()\[\]{}\/"]+/
 %ignore /\s+/
 %ignore /\/\/[^\n]*/
 %ignore /\/\*.*?\*\//s
 """
+_QUOTES = "\"'“”„«»‘’"
+_TAG_PART = re.compile(r'(?:\\.|"[^"]*"|[^;])+', re.S)
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,18 @@ class Repeat:
     may_loop: bool
 
 
-Expansion: TypeAlias = Words | Reference | Sequence | Choice | Repeat
+@dataclass(frozen=True)
+class Tagged:
+    item: Expansion
+    tags: tuple[tuple[str, str | None], ...]
+    """Names with their values. One with `None` takes the words that were said."""
+
+    @property
+    def is_optional(self) -> bool:
+        return isinstance(self.item, Repeat) and self.item.may_skip
+
+
+Expansion: TypeAlias = Words | Reference | Sequence | Choice | Repeat | Tagged
 
 
 @dataclass(frozen=True)
@@ -84,7 +99,7 @@ class Rule:
 
 
 def read_jsgf(path: Path) -> dict[str, Rule]:
-    """The rules by name. Tags are read and dropped."""
+    """The rules by name."""
     try:
         parser = Lark(_SYNTAX, parser="lalr", transformer=_Records(path))
         statements: Any = parser.parse(read_text(path))
@@ -164,6 +179,12 @@ class _Records(Transformer[Token, Any]):
     def one_or_more(self, item: Expansion) -> Repeat:
         return Repeat(item, may_skip=False, may_loop=True)
 
+    def tagged(self, item: Expansion, token: Token) -> Tagged:
+        tags = tuple(filter(None, map(_tag, _TAG_PART.findall(token[1:-1]))))
+        if isinstance(item, Tagged):
+            return Tagged(item.item, item.tags + tags)
+        return Tagged(item, tags)
+
     def _weight(self, token: Token) -> float:
         try:
             if (weight := float(token[1:-1].strip().rstrip("fF").replace(",", "."))) >= 0:
@@ -174,3 +195,16 @@ class _Records(Transformer[Token, Any]):
 
     def _error(self, token: Token, cause: str, fix: str) -> VymovaError:
         return VymovaError(f"{self._path}, line {token.line}", cause, fix)
+
+
+def _tag(typed: str) -> tuple[str, str | None] | None:
+    """`name`, `name=value` or `name:value`. It is only ever text."""
+    name, *value = (
+        re.sub(r"\\(.)", r"\1", _unquoted(" ".join(each.split())))
+        for each in re.split("[=:]", unicodedata.normalize("NFC", typed), maxsplit=1)
+    )
+    return (name, value[0] if value else None) if name else None
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1] if len(text) > 1 and text[0] in _QUOTES and text[-1] in _QUOTES else text

@@ -9,13 +9,22 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vymova.errors import VymovaError, suggest
-from vymova.formats.jsgf import Choice, Expansion, Reference, Repeat, Sequence, Words, read_jsgf
-from vymova.language.spelling import fold, tokens
+from vymova.formats.jsgf import (
+    Choice,
+    Expansion,
+    Reference,
+    Repeat,
+    Sequence,
+    Tagged,
+    Words,
+    read_jsgf,
+)
+from vymova.language.meanings import END, START, Parser
+from vymova.language.spelling import fold, key, tokens
 from vymova.language.word_automaton import WordAutomaton, word_automaton
 
 DEEPEST_NESTING = 200
 MOST_STEPS = 1_000_000
-_START, _END = 0, 1
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,7 @@ class Grammar:
     automaton: WordAutomaton
     words: tuple[Words, ...]
     """The words from 1 on, each with the line where it first stands."""
+    parser: Parser
 
 
 def read_grammar(path: Path) -> Grammar:
@@ -41,8 +51,8 @@ class _Compiler:
         self._rules = read_jsgf(path)
         self._numbers: dict[str, int] = {}
         self._words: list[Words] = []
-        self._spoken: list[list[tuple[int, int, float]]] = [[], []]
-        self._empty: list[list[tuple[int, float]]] = [[], []]
+        self._parser = Parser()
+        self._spoken, self._empty = self._parser.spoken, self._parser.empty
         self._open_rules: dict[str, tuple[int, int]] = {}
         self._steps = 0
 
@@ -53,8 +63,10 @@ class _Compiler:
                 self._path, "no rule is public", "Put 'public' before the rule for a whole sentence"
             )
         for rule in public:
-            self._lay(Reference(rule.name, rule.line), _START, _END, -math.log(len(public)), 0)
-        return Grammar(self._without_empty_arcs(), tuple(self._words))
+            entry = self._entry(START, -math.log(len(public)))
+            self._parser.intents[entry] = rule.name
+            self._lay(Reference(rule.name, rule.line), entry, END, 0.0, 0)
+        return Grammar(self._without_empty_arcs(), tuple(self._words), self._parser)
 
     def _lay(self, item: Expansion, start: int, end: int, weight: float, depth: int) -> None:
         self._count_step()
@@ -88,6 +100,10 @@ class _Compiler:
                     self._empty[after] += [(before, 0.0), (end, 0.0)]
                     start, end, weight = before, after, 0.0
                 self._lay(inner, start, end, weight, depth + 1)
+            case Tagged(inner):
+                entry = self._entry(start, weight)
+                self._parser.tags[entry] = item, end
+                self._lay(inner, entry, end, 0.0, depth)
             case Reference("NULL"):
                 self._empty[start].append((end, weight))
             case Reference("VOID"):
@@ -111,19 +127,18 @@ class _Compiler:
                 )
             self._empty[start].append((entry, weight))
             return
-        entry = self._state()
-        self._empty[start].append((entry, weight))
+        entry = self._entry(start, weight)
         self._open_rules[name] = entry, end
         self._lay(self._rules[name].expansion, entry, end, 0.0, depth + 1)
         del self._open_rules[name]
 
     def _without_empty_arcs(self) -> WordAutomaton:
-        kept, numbers = [_START], {_START: 0}
+        kept, numbers = [START], {START: 0}
         arcs: dict[tuple[int, int, int], float] = {}
         final = []
         for source, state in enumerate(kept):  # grows as new states are reached
             costs = self._reached_without_words(state)
-            final.append(-costs.get(_END, math.inf))
+            final.append(-costs.get(END, math.inf))
             for reached, cost in costs.items():
                 for word, target, weight in self._spoken[reached]:
                     self._count_step()
@@ -159,6 +174,11 @@ class _Compiler:
             yield index, start, target
             start = target
 
+    def _entry(self, start: int, weight: float) -> int:
+        entry = self._state()
+        self._empty[start].append((entry, weight))
+        return entry
+
     def _state(self) -> int:
         self._spoken.append([])
         self._empty.append([])
@@ -168,6 +188,7 @@ class _Compiler:
         number = self._numbers.setdefault(fold(word.text), len(self._words) + 1)
         if number > len(self._words):
             self._words.append(word)
+            self._parser.keys.append(key(word.text))
         return number
 
     def _count_step(self) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein
 
 from vymova.corpus.reading import Source, read_corpus
-from vymova.errors import Problem
+from vymova.errors import Problem, VymovaError
 from vymova.language.lexicon import Lexicon
 from vymova.language.spelling import key, tokens
 from vymova.recognition.edits import count_errors, paired
@@ -104,6 +104,10 @@ def evaluate(
     """
     if isinstance(recognizer, Model):
         recognizer = recognizer.recognizer()
+    if recognizer.units != "words":
+        cause = "this recogniser gives no words to compare with the transcripts"
+        fix = "Evaluate one of words, whose phone error is counted too"
+        raise VymovaError(f"units={recognizer.units!r}", cause, fix)
     rows = read_corpus(corpus, split=split, default_split="test")
     by_id = {each.id: each for each in rows.utterances}
     model = recognizer.model

@@ -17,7 +17,7 @@ from vymova.language.ngrams import MAX_ORDER
 from vymova.levels.heard import Heard
 from vymova.levels.syllable_sets import Kind, SyllableSet, drawn_words, syllable_set
 from vymova.recognition.decoding import search_units
-from vymova.recognition.searches import Blocks
+from vymova.recognition.searches import POSTERIOR_SCALE, Blocks
 from vymova.recognition.vocabulary import Speaker
 from vymova.search.beam import WIDENINGS, Pruning
 from vymova.search.graph import Costs, Graph, searchable
@@ -32,9 +32,9 @@ if TYPE_CHECKING:
 SmallUnits: TypeAlias = Literal["syllables", "phones"]
 
 _ORDER = 3
+_ENOUGH_WIDENING = 3
 _COSTS = {"syllables": Costs(11.0, 0.0, 5.0), "phones": Costs(5.0, 0.0, 5.0)}
-_PRUNING = Pruning(150.0, 400, 50.0)
-_POSTERIOR_SCALE = 1 / 12
+_PRUNING = Pruning(130.0, 300, 50.0, looks_ahead=True, twin_beam=30.0)
 
 
 class FirstLevel:
@@ -80,15 +80,20 @@ class FirstLevel:
         return self.listen(blocks).lattice()
 
     def nbest(self, blocks: Blocks, count: int) -> list[tuple[Heard, float]]:
-        return self.listen(blocks).nbest(count)
+        return self.listen(blocks, count).nbest(count)
 
-    def listen(self, blocks: Blocks) -> Stretch:
-        """One search of a whole recording, for both its lattice and its best sequences."""
+    def listen(self, blocks: Blocks, count: int = 1) -> Stretch:
+        """One search for both the lattice and the list. It widens until that has `count`."""
         for factor in WIDENINGS:
-            listening = Listening(self, factor)
+            pruning = self._pruning.widened(factor)
+            if count > 1 and factor > 1:
+                pruning = pruning._replace(lattice_beam=pruning.beam, twin_beam=pruning.beam / 2)
+            listening = Listening(self, pruning)
             for scores in blocks():
                 listening.advance(scores)
-            if len((found := listening.rest()).graph.units):
+            graph = (found := listening.rest()).graph
+            enough = count == 1 or factor >= _ENOUGH_WIDENING
+            if len(graph.units) and (enough or len(graph.best_paths(count)) == count):
                 break
         return found
 
@@ -112,9 +117,9 @@ class FirstLevel:
 class Listening:
     """One recording, a block of frames at a time."""
 
-    def __init__(self, level: FirstLevel, width: float = 1.0) -> None:
+    def __init__(self, level: FirstLevel, pruning: Pruning | None = None) -> None:
         self._level = level
-        self._decoder = SettlingDecoder(level._graph, level._pruning.widened(width))
+        self._decoder = SettlingDecoder(level._graph, pruning or level._pruning)
         self._fits = [np.zeros((0, len(level._units) // len(PLACES)), np.float32)]
         self._start = 0
 
@@ -155,7 +160,7 @@ class Stretch:
         bounds = (graph.times[each] - start for each in (graph.sources, graph.targets))
         keys = np.ravel_multi_index((*bounds, graph.units), (size, size, units))
         keys, numbers = np.unique(keys, return_inverse=True)
-        shares = np.bincount(numbers, graph.shares(_POSTERIOR_SCALE)) + np.finfo(float).tiny
+        shares = np.bincount(numbers, graph.shares(POSTERIOR_SCALE)) + np.finfo(float).tiny
         starts, stops, phones = map(ints, np.unravel_index(keys, (size, size, units)))
         times = np.union1d(0, stops)
         return Heard(
@@ -175,6 +180,16 @@ class Stretch:
             phones, ends = graph.units[arcs], graph.times[graph.targets[arcs]] - graph.times[0]
             heard = Heard.sequence(phones, ends, self._fit(np.append(0, ends)[:-1], ends, phones))
             found.append((heard._replace(times=heard.times + graph.times[0]), score))
+        return found
+
+    def confidences(self, sequence: Heard) -> Doubles:
+        """For each phone of a sequence, the share of all paths that have it at its middle frame."""
+        graph, changes = self.graph, np.zeros_like(self._sums)
+        shares, times = graph.shares(POSTERIOR_SCALE), graph.times - graph.times[0]
+        np.add.at(changes, (times[graph.sources], graph.units), shares)
+        np.add.at(changes, (times[graph.targets], graph.units), -shares)
+        middles = (sequence.times[:-1] + sequence.times[1:] - 1) // 2 - graph.times[0]
+        found: Doubles = changes.cumsum(axis=0)[middles, sequence.phones].clip(0, 1)
         return found
 
     def _fit(self, starts: Ints, stops: Ints, phones: Ints) -> Doubles:

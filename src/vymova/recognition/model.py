@@ -29,6 +29,7 @@ from vymova.recognition.inputs import Audio, open_audio
 from vymova.recognition.readout import Readout, read_out
 from vymova.recognition.recognizer import Recognizer
 from vymova.recognition.settings import Reliability, SearchSettings, TrainingSummary
+from vymova.recognition.third_level import Knowledge
 from vymova.recognition.track_sources import Streams
 from vymova.results import Result
 from vymova.search.graph import Units
@@ -143,15 +144,27 @@ class Model:
         weights: Mapping[str, float] | None = None,
         lag: overrides.Lag | None = None,
         face_model: PathLike | None = None,
+        units: str = "words",
+        scorer: Knowledge | None = None,
     ) -> Recognizer:
         """A recogniser for any sequence of words, under `lm` or a JSGF `grammar`, or for one word.
 
         `lexicon`, a dictionary, a word list or a built lexicon, replaces the vocabulary. With
         `reject`, a recording that is best heard as one long pause gives no words, whatever the
         grammar asks. A `beam_factor` above 1 searches more widely and slowly.
+
+        With `units` "syllables" or "phones", it knows no words and gives phones. A `scorer` chooses
+        among the best sentences: a function from words to a log score, an n-gram or a grammar.
         """
+        model = self.adjusted(weights=weights, lag=lag)
+        if units != "words":
+            from vymova.recognition.phone_recognizer import PhoneRecognizer
+
+            of_words = {"--lm": lm, "--grammar": grammar, "--isolated": isolated, "scorer": scorer}
+            return PhoneRecognizer(model, units, lexicon, beam_factor, face_model, of_words)
         return Recognizer(
-            self.adjusted(weights=weights, lag=lag),
+            model,
+            scorer=scorer,
             lexicon=lexicon,
             lm=lm,
             grammar=grammar,

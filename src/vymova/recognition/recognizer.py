@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -17,13 +17,15 @@ from vymova.recognition.decoding import timed_word
 from vymova.recognition.hearing import Listener, Scores
 from vymova.recognition.inputs import Audio, open_audio, through_corpus
 from vymova.recognition.scoring import repeatable_blocks
-from vymova.recognition.searches import AcrossUnits, StreamByStream, WithinUnits
+from vymova.recognition.searches import AcrossUnits, Blocks, Found, StreamByStream, WithinUnits
+from vymova.recognition.third_level import Interpreted, Knowledge, interpreter_of, meaning_of
 from vymova.recognition.track_sources import Streams
 from vymova.recognition.vocabulary import Speaker
 from vymova.recognition.word_lattices import word_lattice
 from vymova.results import Alternative, Result, WordArc, WordLattice
 
 if TYPE_CHECKING:
+    from vymova.language.grammar import Grammar
     from vymova.language.language_model import LanguageModel
     from vymova.recognition.model import Model
 
@@ -32,6 +34,9 @@ _NARROWEST, _WIDEST = 0.1, 100
 
 class Recognizer:
     """A model and what may be said. Get one from `Model.recognizer`; threads can share it."""
+
+    units = "words"
+    _grammar: Grammar | None = None
 
     def __init__(
         self,
@@ -44,13 +49,12 @@ class Recognizer:
         reject: bool,
         beam_factor: float,
         face_model: PathLike | None,
+        scorer: Knowledge | None,
     ) -> None:
         given = {"--lm": lm is not None, "--grammar": grammar is not None, "--isolated": isolated}
         if len(both := [name for name in given if given[name]]) > 1:
             raise VymovaError(" and ".join(both), "these exclude each other", "Give one")
-        if not _NARROWEST <= beam_factor <= _WIDEST:
-            fix = f"Give a number from {_NARROWEST} to {_WIDEST}"
-            raise VymovaError(f"beam_factor={beam_factor}", "it is out of range", fix)
+        check_beam_factor(beam_factor)
         if grammar is not None:
             speaker = Speaker(model, with_additions(model.lexicon, lexicon))
             words = speaker.grammar_vocabulary(as_path(grammar))
@@ -70,9 +74,14 @@ class Recognizer:
         )
         free = isolated and model.drift.lag is None and len(model.streams) > 1
         search = StreamByStream if free else AcrossUnits if model.product.across else WithinUnits
-        self._search = search(
+        self._search: Callable[[Blocks, int], Found | None] = search(
             replace(model, search=tuned), automaton, words.pronunciations, tuned.beam, beam_factor
         )
+        self._grammar = words.grammar
+        if scorer is not None:
+            interpreter = interpreter_of(scorer, tuned.language_weight)
+            self._search = Interpreted(self._search, interpreter, model, words)
+            self._grammar = words.grammar or interpreter.grammar
 
     def recognize(
         self,
@@ -128,19 +137,31 @@ class Recognizer:
         lattice: bool,
         given: Scores | None = None,
     ) -> Result:
-        model, name = self.model, utterance.id
-        features = listener.hear(utterance, sound, given)
-        span = sound.start, sound.end
+        features, name = listener.hear(utterance, sound, given), utterance.id
+        result: Result | None
         if features.blank.all():
+            span = sound.start, sound.end
             empty = WordLattice(span, (WordArc(0, 1, None, 0.0),)) if lattice else None
-            return Result(name, "", 0.0, (), (Alternative("", 0.0),), *span, empty)
-        found = self._search(repeatable_blocks(model, features), nbest)
-        if found is None:
+            result = Result(name, "", 0.0, (), (Alternative("", 0.0),), *span, empty)
+        else:
+            blocks = repeatable_blocks(self.model, features)
+            result = self._result(name, blocks, sound, nbest, lattice)
+        if result is None:
             raise VymovaError(
                 sound.name,
                 f"{sound.seconds:.2f} s is too short for anything that may be said",
                 "Check that the recording is whole",
             )
+        if self._grammar is None:
+            return result
+        return replace(result, meaning=meaning_of(self._grammar, [e.word for e in result.words]))
+
+    def _result(
+        self, name: str, blocks: Blocks, sound: Sound, nbest: int, lattice: bool
+    ) -> Result | None:
+        if (found := self._search(blocks, nbest)) is None:
+            return None
+        model, span = self.model, (sound.start, sound.end)
         confidences = [round(each, 4) for each in found.confidences]
         words = tuple(
             timed_word(self._spelling(each.label), each, confidence, model.unit_names, sound)
@@ -153,6 +174,12 @@ class Recognizer:
         least = min(confidences, default=0.0)
         graph = word_lattice(found.lattice, self._spelling, sound) if lattice else None
         return Result(name, next(iter(scores)), least, words, alternatives, *span, graph)
+
+
+def check_beam_factor(beam_factor: float) -> None:
+    if not _NARROWEST <= beam_factor <= _WIDEST:
+        fix = f"Give a number from {_NARROWEST} to {_WIDEST}"
+        raise VymovaError(f"beam_factor={beam_factor}", "it is out of range", fix)
 
 
 def _check_nbest(nbest: int) -> None:

@@ -41,7 +41,7 @@ Blocks = Callable[[], Iterable[Floats]]
 Sentence = tuple[int, ...]
 
 _LATTICE_BEAM = 60.0
-_POSTERIOR_SCALE = 1 / 12
+POSTERIOR_SCALE = 1 / 12
 _MOST_LATTICE_FRAMES = 6000  # the product of a longer lattice would take too much memory
 _MOST_JOINTS = 1000  # between words, for a grammar to be built in full
 
@@ -119,7 +119,7 @@ class AcrossUnits:
                     paths[sentence] = path
         ranking = sorted(((key, each.score) for key, each in paths.items()), key=lambda e: -e[1])
         words = paths[ranking[0][0]].best_words()
-        confidences = lattice.confidences(words, _POSTERIOR_SCALE)
+        confidences = lattice.confidences(words, POSTERIOR_SCALE)
         if ranking[0][0] != first.ranking[0][0]:
             # The lattice may lack the new words. They take their share of what the old ones had.
             pair = [each for each in ranking if each[0] in (ranking[0][0], first.ranking[0][0])]
@@ -194,11 +194,11 @@ def _found(lattice: Lattice, nbest: int) -> Found:
     words = lattice.best_words()
     rivals = lattice.best_sentences(nbest) if nbest > 1 else []
     ranking = [(_labels(words), lattice.score), *rivals]
-    return Found(words, lattice.confidences(words, _POSTERIOR_SCALE), ranking, lattice)
+    return Found(words, lattice.confidences(words, POSTERIOR_SCALE), ranking, lattice)
 
 
 def _winners_share(ranking: list[tuple[Sentence, float]]) -> float:
-    return 1 / sum(math.exp(_POSTERIOR_SCALE * (each - ranking[0][1])) for _, each in ranking)
+    return 1 / sum(math.exp(POSTERIOR_SCALE * (each - ranking[0][1])) for _, each in ranking)
 
 
 def _labels(words: list[Span]) -> Sentence:

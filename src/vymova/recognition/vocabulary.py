@@ -30,6 +30,7 @@ from vymova.recognition.decoding import LARGE_VOCABULARY
 from vymova.recognition.settings import SearchSettings
 
 if TYPE_CHECKING:
+    from vymova.language.grammar import Grammar
     from vymova.language.language_model import LanguageModel
     from vymova.recognition.model import Model
 
@@ -48,6 +49,7 @@ class Vocabulary:
     automaton: WordAutomaton
     counted: bool = False
     """Whether the words' probabilities come from a text."""
+    grammar: Grammar | None = None
 
     def settings(self, tuned: SearchSettings, *, free: bool, isolated: bool) -> SearchSettings:
         """A model's settings were tuned in a small `free` loop of equally likely words."""
@@ -119,7 +121,8 @@ class Speaker:
                 where = f"{path}, line {word.line}"
                 raise VymovaError(where, f"'{word.text}' is a pause, not a word", "Remove it")
         spellings = ["", *(found[0][0] for found in said)]
-        return Vocabulary(spellings.__getitem__, flatten(e[0][1] for e in said), grammar.automaton)
+        coded = flatten(each[0][1] for each in said)
+        return Vocabulary(spellings.__getitem__, coded, grammar.automaton, grammar=grammar)
 
     def _whole(self, automaton: WordAutomaton, counted: bool) -> Vocabulary:
         """Every word of the lexicon that the model can say."""

@@ -47,7 +47,7 @@ class UnitGraph(NamedTuple):
         steps: list[tuple[int, int]] = []  # an arc, and the step that follows it
         seen = set()
         found: list[tuple[Ints, float]] = []
-        while waiting and len(found) < count:
+        while waiting and len(found) < count and len(self.units):
             cost, node, ending, arc, later = heapq.heappop(waiting)
             if (node, ending) in seen:
                 continue
