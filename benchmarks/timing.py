@@ -3,7 +3,7 @@
 A command is pinned to one core unless it asks for more, and BLAS gets one thread. One untimed
 warm-up fills the caches: files, Python bytecode and compiled kernels. The commands of a
 comparison then take turns, so that a slow spell of the machine falls on all of them. Each runs
-five times, or until it has used a minute, and the median is reported. Peak memory is the
+three times, or until it has used 10 s, and the median is reported. Peak memory is the
 resident size of the largest single process in any run, so a pipeline counts as its largest stage.
 """
 
@@ -18,8 +18,8 @@ from pathlib import Path
 
 from benchmarks.bench import BenchmarkError
 
-MOST_RUNS = 5
-ENOUGH_SECONDS = 60.0
+MOST_RUNS = 3
+ENOUGH_SECONDS = 10.0
 STOPWATCH = Path(__file__).with_name("stopwatch.py")
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 

@@ -78,7 +78,10 @@ class Ukrainian:
         rows = corpus.split(self.split) if corpus else self.rows(self.split)
         chosen = [each for each in rows if (" " in each.text) == (kind == "sentences")]
         name = f"{corpus.folder.name}-{kind}" if corpus else kind
-        lines = [f"{each.id}\t{each.audio}\t{each.speaker}\n" for each in chosen]
+        (waves := self.folder / "wav").mkdir(exist_ok=True)
+        for each in chosen:  # as Kaldi gets them
+            soundfile.write(waves / f"{each.id}.wav", *soundfile.read(each.audio, dtype="int16"))
+        lines = [f"{each.id}\t{waves / each.id}.wav\t{each.speaker}\n" for each in chosen]
         (self.folder / f"{name}.tsv").write_text("".join(["id\taudio\tspeaker\n", *lines]), "utf-8")
         return Clips(name, self.folder / f"{name}.tsv", chosen)
 

@@ -57,3 +57,11 @@ def test_the_streams_page(here, corpus, tracks, capsys):
     (here / "apart.toml").write_text(example("docs/streams.md", "base"))
     facts = vymova.train("recordings", recipe="apart.toml", streams={"coils": "coils.npz"}).info()
     assert [each["features"] for each in facts["streams"]] == [26, 6]
+
+
+def test_the_lexicons_page(here, capsys):
+    report = vymova.demo()
+    (here / "sentences.txt").write_text("\n".join(each.said for each in report.examples))
+    exec(example("docs/lexicons.md", "import"), {})
+    assert capsys.readouterr().out.startswith("[('Z', 'EH', 'D')]")
+    assert f" W={report.examples[0].said.split()[0]} " in (here / "01.slf").read_text("utf-8")

@@ -4,9 +4,9 @@ Both train on the same rows, and have the same pronunciations and word weights. 
 has the likeliest forms of the whole. Times are of whole processes, from their start.
 
 vymova's building starts from spellings and running text. Kaldi's starts from its transducers as
-text, which are written untimed, and ends with the decoding graph. Kaldi's decoding includes its
-features, but not the conversion from Opus to WAV. It removes each speaker's mean over all their
-clips, while vymova hears each clip alone. It has no stand-in for a phone that its training lacked.
+text, which are written untimed, and ends with the decoding graph. Both decode WAV files, features
+included. Kaldi removes each speaker's mean over all their clips, while vymova's monophones hear
+each clip alone. Kaldi has no stand-in for a phone that its training lacked.
 """
 
 import shutil
@@ -194,12 +194,12 @@ def _speed_ratios(sizes: Sequence[Size], heard: Heard) -> str:
         return heard[size.forms, system].timing.seconds
 
     rows = []
-    for way in ("best only", "lists"):
+    for peer, way in (("Kaldi", "best only"), ("Kaldi", "lists"), ("Kaldi at beam 24", "lists")):
         for size in sizes:
             ours, least = (seconds(x, f"vymova `{RECIPES[0]}`, {way}") for x in (size, sizes[0]))
-            theirs = seconds(size, f"Kaldi, {way}")
+            theirs = seconds(size, f"{peer}, {way}")
             times = [f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.2f}x"]
-            rows.append([f"{size.forms:,} forms, {way}", *times, f"{ours / least:.2f}x"])
+            rows.append([f"{size.forms:,} forms, {peer}, {way}", *times, f"{ours / least:.2f}x"])
     header = ["Decoding with monophones", "vymova, seconds", "Kaldi, seconds", "Kaldi / vymova"]
     return tables.table([*header, f"vymova / its time with {sizes[0].forms:,}"], rows)
 
