@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import bisect
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vymova.arrays import NONE, Array, Floats, Ints, ints, members
+from vymova.arrays import NONE, Array, Floats, Ints, ints, members, offsets_of
 from vymova.language.entries import Entry, Pronunciation
 from vymova.language.rows import Rows, as_lines, positions, rows_of_lines, taken
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from vymova.language.learned import Guesser
 
 _SYMBOLS_AT_ONCE = 1 << 20
+_WORDS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +75,25 @@ class Forms:
         probability = round(math.exp(self.weights[number]), 6)
         return Pronunciation(units, probability, self.stresses.item(number))
 
+    def __iter__(self) -> Iterator[Entry]:
+        """As `entry` gives them, but many at a time."""
+        letters, phones = np.array(list(self.alphabet), object), np.array(self.phones, object)
+        first, respelled = self._first_variants(), set(self.respelled.tolist())
+        for start in range(0, len(self), _WORDS_AT_ONCE):
+            words = np.arange(start, min(start + _WORDS_AT_ONCE, len(self)))
+            variants = self.by_word[first[start] : first[words[-1] + 1]]
+            said = map(
+                Pronunciation,
+                map(tuple, _named(taken(self.said, variants), phones)),
+                np.exp(self.weights[variants], dtype=float).round(6).tolist(),
+                self.stresses[variants].tolist(),
+            )
+            counts = (first[words + 1] - first[words]).tolist()
+            keys = _named(taken(self.keys, words), letters)
+            for word, key, count in zip(words.tolist(), keys, counts, strict=True):
+                spelling = self.spelling(word) if word in respelled else "".join(key)
+                yield Entry(spelling, tuple(itertools.islice(said, count)))
+
     def look_up(self, key: str) -> Entry | None:
         return self.look_up_all([key])[0]
 
@@ -92,9 +113,11 @@ class Forms:
 
     def variants_of(self, words: Ints) -> tuple[Ints, Ints]:
         """The variants of each of `words` in turn, and their offsets."""
-        first = np.append(0, np.bincount(self.words, minlength=len(self)).cumsum()).astype(np.int32)
-        places, offsets = members(first, words)
+        places, offsets = members(self._first_variants(), words)
         return self.by_word[places], offsets
+
+    def _first_variants(self) -> Ints:
+        return offsets_of(np.bincount(self.words, minlength=len(self)))
 
     @cached_property
     def guesser(self) -> Guesser:
@@ -104,3 +127,8 @@ class Forms:
         if self.learned:
             return Guesser.from_arrays(self.learned, len(self.phones))
         return learn_pronunciations(taken(self.keys, self.words), self.said)
+
+
+def _named(rows: Rows, names: Array) -> Iterator[list[str]]:
+    flat = names[rows.symbols].tolist()
+    return (flat[start:stop] for start, stop in itertools.pairwise(rows.first.tolist()))

@@ -132,8 +132,8 @@ class Lexicon:
         entries: Iterable[Entry] = self.entries.values()
         if self.forms:
             hidden = set(self.hidden_forms())
-            shown = (each for each in range(len(self.forms)) if each not in hidden)
-            entries = itertools.chain(entries, map(self.forms.entry, shown))
+            shown = (each for word, each in enumerate(self.forms) if word not in hidden)
+            entries = itertools.chain(entries, shown)
         return (each for each in entries if each.pronunciations)
 
     @cached_property

@@ -14,6 +14,7 @@ from vymova.formats.files import blocks
 from vymova.jit import helper, kernel, sized, unsigned
 
 _BLOCK = 1 << 18  # characters
+_NEARBY = 64
 
 
 class Rows(NamedTuple):
@@ -189,9 +190,14 @@ def _share(rows: Rows, shared: Ints) -> None:
 
 @kernel
 def _find(rows: Rows, wanted: Rows, found: Ints) -> None:
-    count = len(rows.first) - 1
+    count, low = len(rows.first) - 1, 0
     for index in range(len(found)):
-        low, high = 0, count
+        # Wanted rows often come in order, so the next one is first sought just after the last.
+        high = min(low + _NEARBY, count)
+        if low and _compare(rows, low - 1, wanted, index) >= 0:
+            low, high = 0, low - 1
+        elif high < count and _compare(rows, high, wanted, index) < 0:
+            low, high = high + 1, count
         while low < high:
             middle = (low + high) >> 1
             before = _compare(rows, middle, wanted, index) < 0
