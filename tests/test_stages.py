@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import soundfile
+import soxr
 from click.testing import CliRunner
 
 import vymova
@@ -117,3 +118,19 @@ def test_adapting_on_nothing_usable_is_refused(model, tmp_path):
     soundfile.write(tmp_path / "silence.wav", np.zeros(RATE), RATE)
     with pytest.raises(vymova.VymovaError, match="no recording can be used"):
         vymova.adapt(model, tmp_path)
+
+
+def test_telephone_sound_in_wide_files_is_set_aside_unless_it_is_nearly_all(recordings):
+    def narrow(path):
+        samples = soxr.resample(soundfile.read(path)[0], RATE, 8000)
+        soundfile.write(path, soxr.resample(samples, 8000, RATE), RATE)
+
+    files = sorted(recordings.glob("*.wav"))
+    for each in files[:7]:
+        narrow(each)
+    problems = vymova.check(recordings).problems
+    assert [each.where for each in problems] == list(map(str, files[:7]))
+    assert "sample_rate = 8000" in problems[0].fix
+    for each in files[7:]:
+        narrow(each)
+    assert not vymova.check(recordings).problems

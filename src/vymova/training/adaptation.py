@@ -28,19 +28,17 @@ from vymova.recognition.aligner import check_speech, too_short
 from vymova.recognition.inputs import each_sound
 from vymova.recognition.model import Model
 from vymova.recognition.vocabulary import Speaker
-from vymova.results import Result
 from vymova.training.baum_welch import BaumWelch
-from vymova.training.preparation import LONGEST_SECONDS, check_length
+from vymova.training.preparation import check_length
 from vymova.training.shards import Example, expect, make_shard
 from vymova.training.units import Acoustics
 
 _log = logging.getLogger(__name__)
 
 _ROUNDS = 3
-_PRIOR_FRAMES = 5.0
-_FEWEST_STEPS = 50
+_PRIOR_FRAMES = 3.0
+_FEWEST_STEPS = 150
 _RATE = 1e-3
-_LEAST_CONFIDENCE = 0.8
 
 
 def adapt(
@@ -53,8 +51,8 @@ def adapt(
 ) -> Model:
     """A copy of `model` that suits the voice or the microphone of `corpus`.
 
-    Where the corpus has splits, `split` defaults to `train`. With no transcripts, the words that
-    the model is sure of stand in for them. `lexicon` adds pronunciations for the transcripts.
+    Where the corpus has splits, `split` defaults to `train`. With no transcripts, only the
+    features' transform is fitted. `lexicon` adds pronunciations for the transcripts.
     Recordings that cannot be used are named in warnings on the `vymova` logger.
     """
     where = corpus if isinstance(corpus, str | os.PathLike) else "the corpus"
@@ -62,12 +60,14 @@ def adapt(
         raise VymovaError("the model", "none of its streams hears the sound", "Train it again")
     rows = _read(corpus, split)
     speaker = Speaker(model, with_additions(model.lexicon, lexicon))
-    guessed = _guessed_texts(model, [each for each in rows.utterances if each.text is None], jobs)
+    if rows.utterances and all(each.text is None for each in rows.utterances):
+        if _fitter(model) is None:
+            raise VymovaError(where, "a model of several streams needs transcripts", "Add them")
+        _log.warning(f"{where} has no transcripts. With them, adapting helps much more.")
 
     def example(each: Utterance, sound: Sound) -> Example:
         features = model.front_ends.features(spectrum(sound, model.front_ends.sound.rate), {})
-        text = guessed.get(each.id, "") if each.text is None else each.text
-        words = tuple(coded for _, coded in speaker.pronounce(tokens(text), each.where))
+        words = tuple(coded for _, coded in speaker.pronounce(tokens(each.text or ""), each.where))
         check_speech(each.where, features, 1 if each.text is None else len(words))
         found = Example(words, features.audible)
         if words:
@@ -151,17 +151,3 @@ def _read(corpus: Source, split: str | None) -> Corpus:
             return rows
     rows = read_corpus(corpus, split=split, default_split="train", transcribed=False)
     return replace(rows, utterances=tuple(replace(each, text=None) for each in rows.utterances))
-
-
-def _guessed_texts(model: Model, rows: Sequence[Utterance], jobs: int | None) -> dict[str, str]:
-    if not rows:
-        return {}
-    _log.warning("With no transcripts, the model adapts on what it hears. They would help more.")
-    pooled = [replace(each, speaker=each.speaker or "any", split=None) for each in rows]
-    return {
-        each.id: each.text
-        for each in model.recognizer().recognize_all(pooled, jobs=jobs)
-        if isinstance(each, Result)
-        and each.end - each.start <= LONGEST_SECONDS
-        and np.mean([word.confidence or 0 for word in each.words] or [0]) >= _LEAST_CONFIDENCE
-    }

@@ -39,14 +39,19 @@ def frame_contexts(table: UnitTable, states: Sequence[Ints]) -> list[Ints]:
 
     def of(columns: Ints) -> Ints:
         found: Ints = named[columns]
-        steps = np.diff(found, axis=0, prepend=found[:1])
-        starts = (steps[:, [UNIT, PLACE]] != 0).any(axis=1) | (steps[:, POSITION] < 0)
-        said = np.maximum(np.r_[PAUSE, found[0, UNIT], found[starts, UNIT], PAUSE], PAUSE)
+        starts = unit_starts(found)
+        said = np.maximum(np.r_[PAUSE, found[starts, UNIT], PAUSE], PAUSE)
         number = np.cumsum(starts)
-        found[:, LEFT], found[:, RIGHT] = said[number], said[number + 2]
+        found[:, LEFT], found[:, RIGHT] = said[number - 1], said[number + 1]
         return found
 
     return list(map(of, states))
+
+
+def unit_starts(contexts: Ints) -> Flags:
+    steps = np.diff(contexts, axis=0, prepend=contexts[:1] + 1)
+    starts: Flags = steps[:, [UNIT, PLACE]].any(axis=1) | (steps[:, POSITION] < 0)
+    return starts
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import compress
 
 import msgspec
 import numpy as np
@@ -26,6 +27,7 @@ from vymova.recognition.aligner import check_speech, too_short
 from vymova.recognition.inputs import each_sound
 from vymova.recognition.stream_names import by_name
 from vymova.recognition.track_sources import Streams, TrackSources
+from vymova.training import telephone
 from vymova.training.recipe import Recipe, StreamPlan
 from vymova.training.stream_plans import SOUND, stream_plans
 from vymova.training.units import fewest_frames
@@ -115,7 +117,7 @@ def prepare(
     }
     for index, outcome in zip(others, read(list(others.values()), rate), strict=True):
         outcomes[index] = outcome
-    outcomes = _of_usual_widths(outcomes)
+    outcomes = _of_full_band(_of_usual_widths(outcomes), rate)
     clips = [each for each in outcomes if isinstance(each, Clip)]
     guessed = Counter(key(word.spelling) for each in clips for word in each.words if word.guessed)
     if guessed:
@@ -183,6 +185,15 @@ def _of_usual_widths(outcomes: list[Clip | Problem]) -> list[Clip | Problem]:
         return each
 
     return list(map(checked, outcomes))
+
+
+def _of_full_band(outcomes: list[Clip | Problem], rate: int) -> list[Clip | Problem]:
+    clips = {at: each for at, each in enumerate(outcomes) if isinstance(each, Clip)}
+    narrow = telephone.out_of_place([each.spectrum for each in clips.values()], rate)
+    cause = f"it has no sound above {telephone.RATE // 2} Hz, unlike others"
+    fix = f"To train on it too, put sample_rate = {telephone.RATE} in a recipe file"
+    aside = {at: Problem(clips[at].utterance.where, cause, fix) for at in compress(clips, narrow)}
+    return [aside.get(at, each) for at, each in enumerate(outcomes)]
 
 
 def _usual_rate(clips: list[Clip]) -> int:

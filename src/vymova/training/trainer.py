@@ -27,6 +27,7 @@ from vymova.training.preparation import Clip, Prepared, prepare
 from vymova.training.recipe import find_recipe
 from vymova.training.several_streams import fit_several
 from vymova.training.stream_plans import is_plain
+from vymova.training.stress import with_heard_stress
 from vymova.training.tuning import tune, tune_weights, word_errors
 from vymova.training.units import (
     unit_names,
@@ -102,6 +103,10 @@ def _train(prepared: Prepared, clips: list[Clip], dev: list[Clip], run: Executor
     spoken = ((each.words, int(each.spectrum.speech.sum())) for each in clips)
     sample = [each.values for each in examples[:_CLIPS_FOR_FIRST_VALUES]]
     flat = first_acoustics(unit_shapes(names, recipe, spoken), sample)
+    if lexicon.language:
+        pairs = (each for each in lexicon.language.unstressed.items() if {*each} <= {*names})
+        twins = {names.index(stressed): names.index(twin) for stressed, twin in pairs}
+        examples = with_heard_stress(flat, examples, twins, run)
     plain = is_plain(prepared.plans, recipe)
     if plain:
         most = stages.early_gaussians(recipe) if recipe.stages else recipe.max_gaussians
