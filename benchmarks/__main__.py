@@ -27,6 +27,7 @@ from benchmarks.jobs import (
     noise,
     published,
     rules,
+    stages,
     startup,
     subbands,
 )
@@ -34,7 +35,7 @@ from benchmarks.jobs import (
 JOBS = {
     each.__name__.rpartition(".")[2]: each
     for each in (
-        *(an4, an4_best, fsdd, grid, cores, startup),
+        *(an4, an4_best, stages, fsdd, grid, cores, startup),
         *(lips, published, noise, subbands),
         *(lexicon, rules, learned, lm),
     )
