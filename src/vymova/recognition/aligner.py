@@ -141,7 +141,11 @@ class Aligner:
     def align_all(self, corpus: Corpus, jobs: int | None) -> Iterator[Result | Problem]:
         self._listener.sources.check_for(corpus.utterances)
         return through_corpus(
-            lambda each, sound: self.align(each, sound, each.text or ""), corpus, jobs, "Aligning"
+            lambda each, sound: self.align(each, sound, each.text or ""),
+            corpus,
+            jobs,
+            "Aligning",
+            self._listener.read,
         )
 
 

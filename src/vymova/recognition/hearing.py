@@ -16,11 +16,12 @@ from vymova.arrays import Floats
 from vymova.corpus.utterance import Utterance
 from vymova.errors import VymovaError
 from vymova.features import lips
-from vymova.features.audio import Sound, read_sound
+from vymova.features.audio import Sound
 from vymova.features.front_end import Features
 from vymova.features.spectrum import FRAME_RATE, Spectrum, spectrum
 from vymova.features.tracks import Track, numbers
 from vymova.formats.files import PathLike
+from vymova.recognition.inputs import sound_of
 from vymova.recognition.speakers import Speakers
 from vymova.recognition.stream_names import check_names
 from vymova.recognition.track_sources import LIPS, Streams, TrackSources
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 Scores: TypeAlias = Mapping[str, ArrayLike]
 
 _SPARE_FRAMES = 3  # other front ends count the frames at a recording's ends in other ways
+_MOST_KEPT, _LONGEST_KEPT_SECONDS = 250, 12
 _WORST_SCORE = -1e4
 
 
@@ -61,19 +63,31 @@ class Listener:
             face_model=face_model,
         )
         fitter = model.voice_fitter
-        self._speakers = Speakers(fitter, utterances, self._read) if fitter else None
+        self._speakers = Speakers(fitter, utterances, self._sample) if fitter else None
+        self._sampled: dict[Utterance, tuple[Sound, Features]] = {}
+
+    def read(self, utterance: Utterance) -> Sound:
+        """Without decoding again what adaptation has just heard."""
+        known = self._sampled.get(utterance)
+        return known[0] if known else sound_of(utterance)
 
     def hear(self, utterance: Utterance, sound: Sound, scores: Scores | None = None) -> Features:
         model, rate = self._model, self._model.front_ends.sound.rate
         tracks = self.sources.tracks(utterance, sound)
-        features = features_of(model, spectrum(sound, rate), tracks, scores)
+        if self._speakers:
+            self._speakers.pooled(utterance.speaker)
+        known = self._sampled.pop(utterance, None)
+        features = known[1] if known else features_of(model, spectrum(sound, rate), tracks, scores)
         if features.narrow:
             _note_narrow_band(sound.rate, rate)
         return self._speakers.adapted(utterance.speaker, features) if self._speakers else features
 
-    def _read(self, each: Utterance) -> Features:
-        sound = self._model.front_ends.sound
-        return sound.normalised(spectrum(read_sound(each.audio, each.start, each.end), sound.rate))
+    def _sample(self, utterance: Utterance) -> Features:
+        model, sound = self._model, sound_of(utterance)
+        features = features_of(model, spectrum(sound, model.front_ends.sound.rate), {})
+        if len(self._sampled) < _MOST_KEPT and sound.seconds <= _LONGEST_KEPT_SECONDS:
+            self._sampled[utterance] = sound, features
+        return features
 
 
 def features_of(

@@ -49,17 +49,22 @@ def _real_numbers(audio: ArrayLike) -> Array:
     )
 
 
+def sound_of(each: Utterance) -> Sound:
+    return read_sound(each.audio, each.start, each.end, name=each.where)
+
+
 def each_sound(
     work: Callable[[Utterance, Sound], Output],
     utterances: Sequence[Utterance],
     run: Executor,
     description: str,
+    read: Callable[[Utterance], Sound] = sound_of,
 ) -> Iterator[Output | Problem]:
     """`work` on each utterance, in order. One that fails gives its problem instead."""
 
     def attempt(each: Utterance) -> Output | Problem:
         try:
-            return work(each, read_sound(each.audio, each.start, each.end, name=each.where))
+            return work(each, read(each))
         except VymovaError as error:
             return error.problem
 
@@ -67,9 +72,13 @@ def each_sound(
 
 
 def through_corpus(
-    work: Callable[[Utterance, Sound], Output], corpus: Corpus, jobs: int | None, description: str
+    work: Callable[[Utterance, Sound], Output],
+    corpus: Corpus,
+    jobs: int | None,
+    description: str,
+    read: Callable[[Utterance], Sound] = sound_of,
 ) -> Iterator[Output | Problem]:
     """The corpus's own problems, then `each_sound`."""
     yield from corpus.problems
     with workers(jobs) as run:
-        yield from each_sound(work, corpus.utterances, run, description)
+        yield from each_sound(work, corpus.utterances, run, description, read)

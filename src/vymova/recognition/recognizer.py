@@ -126,6 +126,7 @@ class Recognizer:
             corpus,
             jobs,
             "Recognising",
+            listener.read,
         )
 
     def _recognize(

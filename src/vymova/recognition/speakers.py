@@ -37,16 +37,19 @@ class Speakers:
 
     def adapted(self, speaker: str | None, features: Features) -> Features:
         """A recording with no speaker, or the only one of its speaker, adapts on itself."""
-        if speaker in self._locks:
-            with self._locks[speaker]:
-                if speaker not in self._transforms:
-                    nothing = features.values[:0]
-                    frames = np.concatenate([nothing, *self._sample(self._said[speaker])])
-                    self._transforms[speaker] = self._fitter.unsupervised(frames)
-            transform = self._transforms[speaker]
-        else:
+        if (transform := self.pooled(speaker)) is None:
             transform = self._fitter.unsupervised(features.audible)
         return replace(features, values=transformed(features.values, transform))
+
+    def pooled(self, speaker: str | None) -> Floats | None:
+        if speaker not in self._locks:
+            return None
+        with self._locks[speaker]:
+            if speaker not in self._transforms:
+                nothing = np.empty((0, len(self._fitter.stream.dimensions)), np.float32)
+                frames = np.concatenate([nothing, *self._sample(self._said[speaker])])
+                self._transforms[speaker] = self._fitter.unsupervised(frames)
+        return self._transforms[speaker]
 
     def _sample(self, utterances: list[Utterance]) -> Iterator[Floats]:
         """The same in whatever order the recordings were given."""
