@@ -30,6 +30,10 @@ class SyllableSet(NamedTuple):
     ngrams: Ngrams
     """Its sentences are words, and its symbols count the syllables from 1."""
 
+    @property
+    def has_contexts(self) -> bool:
+        return len(self.ngrams.final) > EMPTY + 1
+
     def arrays(self) -> dict[str, Array]:
         own = {"first": self.phones.first, "phones": ints(self.phones.symbols)}
         return own | {"places": self.places} | self.ngrams._asdict()

@@ -33,7 +33,7 @@ SmallUnits: TypeAlias = Literal["syllables", "phones"]
 
 _ORDER = 3
 _ENOUGH_WIDENING = 3
-_COSTS = {"syllables": Costs(11.0, 0.0, 5.0), "phones": Costs(5.0, 0.0, 5.0)}
+_COSTS, _FREE_COSTS = Costs(11.0, 0.0, 5.0), Costs(5.0, 0.0, 5.0)
 _PRUNING = Pruning(130.0, 300, 50.0, looks_ahead=True, twin_beam=30.0)
 
 
@@ -64,7 +64,7 @@ class FirstLevel:
         count = len(model.unit_names)
         self._graph = Graph(
             lexicon_tree(syllables.automaton(), syllables.pronunciations(count)),
-            _COSTS[units],
+            _COSTS if syllables.has_contexts else _FREE_COSTS,
             searchable(_with_places(search_units(model.product, model.search).table)),
         )
         self._pruning = _PRUNING.widened(beam_factor)
