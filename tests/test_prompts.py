@@ -57,10 +57,10 @@ def test_a_dictionary_pronounces_a_list_or_is_one(file):
     assert vymova.prompts([file("tea\n"), dictionary], lexicon=dictionary).texts == ("tea", "two")
 
 
-def test_sentences_keep_their_form_and_those_of_common_words_come_first(file):
+def test_sentences_keep_their_form_and_those_with_the_commonest_triphones_come_first(file):
     text = "Рідкісне слово тут.\nМама мила раму!\nмама мила раму\nМама має 12 рам.\nМила мама\n"
     done = run("prompts", file(text), "--language", "uk", "--count", 3)
-    assert done.stdout.splitlines() == ["Мила мама", "Мама мила раму!", "Рідкісне слово тут."]
+    assert done.stdout.splitlines() == ["Мама мила раму!", "Рідкісне слово тут.", "Мила мама"]
     assert "3 prompts" in done.stderr
     assert "100.0%" in done.stderr
 

@@ -69,6 +69,26 @@ def test_the_interpreter_adds_all_that_it_knows(grammar, tmp_path):
     assert found[0][1] == pytest.approx(-1 + 2 * (lm.score("go on") + math.log(0.75) - 2))
 
 
+def test_an_ngram_replaces_the_searchs_own_chances(model, clips, tmp_path):
+    (tmp_path / "text").write_text("\n".join(each.text for each in clips[1:4]))
+    lm, audio = vymova.build_lm(tmp_path / "text"), clips[1].audio
+    direct = model.recognizer(lm=lm).recognize(audio).alternatives[0]
+    again = model.recognizer(lm=lm, scorer=lm).recognize(audio).alternatives[0]
+    assert (again.text, again.score) == (direct.text, pytest.approx(direct.score, abs=0.01))
+    rivals = [(["zebra"], 0.0), (clips[1].text.split()[:1], 0.0)]
+    assert Interpreter(1.0, lm=lm).choose(rivals)[0][0] == 1
+
+
+@pytest.mark.parametrize("options", [{}, {"isolated": True, "lag": "none"}, {"units": "phones"}])
+def test_with_several_streams(paired, clips, tracks, options):
+    audio, streams = clips[0].audio, {"coils": tracks[clips[0].id]}
+    listed = paired.recognizer(**options).recognize(audio, nbest=2, streams=streams)
+    wanted = listed.alternatives[1].text.split()
+    if "units" not in options:
+        chooser = paired.recognizer(scorer=lambda words: 1e4 * (words == wanted), **options)
+        assert [each.word for each in chooser.recognize(audio, streams=streams).words] == wanted
+
+
 def test_a_grammar_gives_meanings_in_direct_search(model, model_folder, clips, grammar):
     clip = next(each for each in clips if each.text == "turn off the light")
     path = grammar("public <switch> = turn (on{to=1} | off{to=0}) the (door | light){what};")

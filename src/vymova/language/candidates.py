@@ -1,4 +1,4 @@
-"""Words or sentences that could be recorded, the commonest first, each with its phones."""
+"""Words, the commonest first, or sentences that could be recorded, each with its phones."""
 
 from __future__ import annotations
 
@@ -33,6 +33,7 @@ class Candidates(NamedTuple):
     phones: tuple[str, ...]
     chances: Doubles
     """How often each is said, beside the others."""
+    is_ranked: bool = True
 
 
 def read_candidates(path: Path, speller: Lexicon) -> list[Candidates]:
@@ -99,7 +100,6 @@ def _words(forms: Forms, order: Array) -> Candidates:
 
 
 def _sentences(path: Path, text: str, forms: Forms) -> Candidates:
-    """Ranked by their rarest words, and then the longer first."""
     numbers: dict[str, int] = defaultdict(count().__next__)
     found: list[int] = []
     lines, sizes = [], []
@@ -110,9 +110,7 @@ def _sentences(path: Path, text: str, forms: Forms) -> Candidates:
             found += map(numbers.__getitem__, typed)
     words, first = forms.find([key(each) for each in numbers])[ints(found)], offsets_of(sizes)
     variants = np.where(words == NONE, NONE, _likeliest_variants(forms)[words])
-    rarest = np.zeros(len(lines), np.float32)
-    np.minimum.at(rarest, owners(first), np.where(variants == NONE, -np.inf, forms.chances[words]))
-    order = ints(np.lexsort((-ints(sizes), -rarest))[: np.count_nonzero(rarest > -np.inf)])
+    order = ints(np.setdiff1d(np.arange(len(lines)), owners(first)[variants == NONE]))
     if not len(order):
         cause = f"no line has at most {LONGEST_SENTENCE} words that can all be pronounced"
         raise VymovaError(path, cause, "Put one sentence on each line, with numbers in words")
@@ -123,4 +121,5 @@ def _sentences(path: Path, text: str, forms: Forms) -> Candidates:
         Rows(said.first[first], said.symbols),
         forms.phones,
         np.ones(len(order)),
+        is_ranked=False,
     )

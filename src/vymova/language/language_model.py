@@ -6,13 +6,13 @@ import functools
 import math
 import re
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from vymova.arrays import ints
+from vymova.arrays import Floats, ints
 from vymova.errors import VymovaError
 from vymova.formats import arpa, files, mapped_arrays
 from vymova.language import spelling
@@ -25,6 +25,7 @@ _FACTS = "vymova_language_model"  # the array with the version, the order and th
 _ARPA_NAMES = (".arpa", ".arpa.gz", ".arpa.xz", ".arpa.bz2")
 _SENTENCE_MARK = re.compile("</?s>", re.I)
 _LONGEST_WORD = 1000
+_NEVER = -50  # ARPA files give such weights to what cannot be said
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,17 @@ class LanguageModel:
             total += float(weight)
         return total + float(self.ngrams.final[state])
 
+    def score_beside(self, words: Sequence[str], priors: Sequence[float]) -> float:
+        """As `score`, but a word that the model lacks gets only a share of `<unk>`.
+
+        Out of context it is then as likely as its prior says, and at most as the rarest word.
+        """
+        total = self.score(" ".join(words))
+        for word, prior in zip(words, priors, strict=True):
+            if self.unknown and word not in self._symbols and _key(word) not in self._symbols:
+                total += min(prior, self._rarest) - self._unigrams.item(self.unknown - 1)
+        return total
+
     def save(self, path: files.PathLike) -> None:
         """Write ARPA if the name ends in `.arpa`, compressed or not, and else vymova's format."""
         target = files.as_path(path)
@@ -69,11 +81,18 @@ class LanguageModel:
             )
         files.write_whole(target, files.compressed(target, data))
 
+    @property
+    def _unigrams(self) -> Floats:
+        return self.ngrams.weights[slice(*self.ngrams.first_arc[EMPTY : EMPTY + 2])]
+
+    @functools.cached_property
+    def _rarest(self) -> float:
+        return float(self._unigrams.min(initial=0, where=self._unigrams > _NEVER))
+
     @functools.cached_property
     def _symbols(self) -> dict[str, int]:
         """By spelling, or else by key. Of words with one key, the likeliest has it."""
-        unigrams = self.ngrams.weights[slice(*self.ngrams.first_arc[EMPTY : EMPTY + 2])]
-        rising = np.argsort(unigrams, kind="stable").tolist()
+        rising = np.argsort(self._unigrams, kind="stable").tolist()
         by_key = {_key(self.words[index]): index + 1 for index in rising}
         return by_key | {word: symbol for symbol, word in enumerate(self.words, 1)}
 

@@ -50,17 +50,29 @@ class Interpreter:
         grammar: Grammar | None = None,
         scorer: Scorer | None = None,
     ) -> None:
-        self._weight, self._lm, self.grammar, self._scorer = weight, lm, grammar, scorer
+        self._weight, self.lm, self.grammar, self._scorer = weight, lm, grammar, scorer
         self._turn = threading.Lock()
 
-    def choose(self, candidates: Sequence[tuple[Sequence[str], float]]) -> list[tuple[int, float]]:
-        """The places of the candidates that are not ruled out, with new scores, best first."""
-        totals = [score + self._weight * self._score(words) for words, score in candidates]
+    def choose(
+        self,
+        candidates: Sequence[tuple[Sequence[str], float]],
+        priors: Sequence[Sequence[float]] | None = None,
+    ) -> list[tuple[int, float]]:
+        """The places of the candidates that are not ruled out, with new scores, best first.
+
+        `priors` are the log probabilities that the search gave each candidate's words, and then
+        its end. An n-gram replaces them.
+        """
+        priors = priors or [[0.0] * (len(words) + 1) for words, _ in candidates]
+        totals = [
+            score + self._weight * self._score(words, own)
+            for (words, score), own in zip(candidates, priors, strict=True)
+        ]
         allowed = [(at, total) for at, total in enumerate(totals) if total > -math.inf]
         return sorted(allowed, key=lambda each: -each[1])
 
-    def _score(self, words: Sequence[str]) -> float:
-        total = self._lm.score(" ".join(words)) if self._lm else 0.0
+    def _score(self, words: Sequence[str], priors: Sequence[float]) -> float:
+        total = self.lm.score_beside(words, priors[:-1]) - sum(priors) if self.lm else 0.0
         if self.grammar and words:  # whether silence may win is for the search to say
             parse = self.grammar.parser.parse(words)
             total += parse.score if parse else -math.inf
@@ -129,7 +141,10 @@ class Interpreted:
             scores.setdefault(sentence, score)
         offered = list(scores.items())
         spelled = [([*map(self._words.spelling, each)], score) for each, score in offered]
-        ranking = [(offered[at][0], total) for at, total in self._interpreter.choose(spelled)]
+        replaces = self._interpreter.lm and not self._words.grammar
+        priors = [self._priors(each) for each in scores] if replaces else None
+        chosen = self._interpreter.choose(spelled, priors)
+        ranking = [(offered[at][0], total) for at, total in chosen]
         if ranking and ranking[0][0] == offered[0][0]:
             return replace(found, ranking=ranking)
         words = self._aligned(ranking[0][0], blocks) if ranking and ranking[0][0] else []
@@ -137,6 +152,13 @@ class Interpreted:
             silence = ranking[0][1] if ranking else 0.0
             return Found([], [], [((), silence), *ranking], found.lattice)
         return Found(words, agreement(ranking), ranking, found.lattice)
+
+    def _priors(self, sentence: Sentence) -> list[float]:
+        automaton, state, found = self._words.automaton, 0, []
+        for word in sentence:
+            state, weight = max(automaton.steps(state, word), key=lambda each: each[1])
+            found.append(weight)
+        return [*found, automaton.final.item(state) if sentence else 0.0]
 
     def _aligned(self, sentence: Sentence, blocks: Blocks) -> list[Span]:
         model, said = self._model, self._words.pronunciations.of(set(sentence))

@@ -13,13 +13,15 @@ from vymova.arrays import NONE, Doubles, Ints, ints, offsets_of
 from vymova.errors import VymovaError
 from vymova.formats.files import PathLike, as_path
 from vymova.jit import kernel
-from vymova.language.candidates import read_candidates
+from vymova.language.candidates import Candidates, read_candidates
 from vymova.language.lexicon import speller
 from vymova.language.lexicon_sources import given_lexicon
-from vymova.language.rows import Rows, joined, symbol_type
+from vymova.language.rows import Rows, joined, symbol_type, taken
 from vymova.search.pool import Pool, empty_pool, find_or_add
 
 _FIRST_ROOM = 1 << 16
+_HANDLING = 20  # what a prompt costs beyond its phones, in phones
+_LOWERING = 0.8
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ def prompts(
         raise VymovaError("the words", "none is given", "Name a list, a lexicon or a text")
     known = given_lexicon(lexicon, speller(language))
     parts = [each for path in paths for each in read_candidates(path, known)]
+    parts = [each if each.is_ranked else _richest_first(each) for each in parts]
     numbers: dict[str, int] = defaultdict(counter().__next__)
     renamed = [ints([numbers[phone] for phone in each.phones]) for each in parts]
     said = joined(
@@ -60,7 +63,7 @@ def prompts(
             for each, new in zip(parts, renamed, strict=True)
         ]
     )
-    firsts, totals = _triphones(said, np.concatenate([each.chances for each in parts]))
+    firsts, totals = _triphones(said, np.concatenate([each.chances for each in parts]), ints([]))
     if not len(firsts):
         raise VymovaError(paths[0], "it has no words", "Add some")
     chosen = np.unique(firsts)[:count]
@@ -75,18 +78,56 @@ def prompts(
     return Prompts(tuple(texts), int(covered.sum()), len(firsts), share)
 
 
-def _triphones(said: Rows, chances: Doubles) -> tuple[Ints, Doubles]:
-    """For each different triphone, the first row that has it, and how often it is said."""
+def _richest_first(part: Candidates) -> Candidates:
+    """Sentences have no frequencies. Those with the most new speech for their length lead."""
+    numbers = np.empty(len(part.said.symbols), np.int32)
+    _, totals = _triphones(part.said, part.chances, numbers)
+    turns, gains = np.full(part.said.size, np.inf), np.full(part.said.size, np.inf)
+    _take_turns(Rows(part.said.first, numbers), totals, np.zeros(len(totals)), gains, turns)
+    order = np.argsort(turns, kind="stable")
+    said, chances = taken(part.said, order), part.chances[order]
+    return Candidates(lambda at: part.text(order.item(at)), said, part.phones, chances)
+
+
+def _triphones(said: Rows, chances: Doubles, numbers: Ints) -> tuple[Ints, Doubles]:
+    """For each different triphone, the first row that has it, and how often it is said.
+
+    `numbers`, unless it is empty, gets the triphone at each place.
+    """
     room = _FIRST_ROOM
     while True:
         known, firsts, totals = empty_pool(room), np.empty(room, np.int32), np.zeros(room)
-        if _scan(said, chances, known, firsts, totals):
+        if _scan(said, chances, known, firsts, totals, numbers):
             return firsts[: known.size[0]], totals[: known.size[0]]
         room *= 8
 
 
 @kernel
-def _scan(said: Rows, chances: Doubles, known: Pool, firsts: Ints, totals: Doubles) -> bool:
+def _take_turns(rows: Rows, worth: Doubles, met: Doubles, gains: Doubles, turns: Doubles) -> None:
+    """Nearly greedy: each scan takes the rows whose gain is near the best of the scan before."""
+    least, turn, visit = np.inf, 0, 0
+    while least > 0:
+        best = 0.0
+        for row in range(len(turns)):
+            start, stop = rows.first[row], rows.first[row + 1]
+            if gains[row] >= least:  # a gain only ever falls
+                gains[row], visit = 0.0, visit + 1
+                for at in range(start, stop):
+                    if met[rows.symbols[at]] != visit:
+                        gains[row] += worth[rows.symbols[at]] / (stop - start + _HANDLING)
+                    met[rows.symbols[at]] = visit
+            if gains[row] >= least:
+                gains[row], turns[row], turn = 0.0, turn, turn + 1
+                for at in range(start, stop):
+                    worth[rows.symbols[at]] = 0.0
+            best = max(best, gains[row])
+        least = _LOWERING * best
+
+
+@kernel
+def _scan(
+    said: Rows, chances: Doubles, known: Pool, firsts: Ints, totals: Doubles, numbers: Ints
+) -> bool:
     """False if room ran out."""
     for row in range(len(chances)):
         left, stop = np.int64(NONE), said.first[row + 1]
@@ -98,6 +139,8 @@ def _scan(said: Rows, chances: Doubles, known: Pool, firsts: Ints, totals: Doubl
                 return False
             if number == size:
                 firsts[number] = row
+            if len(numbers):
+                numbers[at] = number
             totals[number] += chances[row]
             left = phone
     return True
