@@ -13,6 +13,7 @@ import pytest
 
 import vymova
 from vymova.errors import VymovaError
+from vymova.language.grammar import read_grammar
 from vymova.language.lexicon_folder import VERSION
 from vymova.language.pack import find_language
 from vymova.language.word_weights import with_language_model
@@ -301,3 +302,57 @@ def test_adding_a_word_does_not_wait_for_numba(built):
     done = run("lexicon", "add", os.fspath(built), "мо́ва", flags=["-X", "importtime"])
     assert done.stdout == "мова\tm o1 v a\n"
     assert "numpy" in done.stderr and "numba" not in done.stderr
+
+
+def test_a_stress_mark_removes_one_pronunciation(built):
+    with pytest.raises(VymovaError, match="only with another stress"):
+        built.remove("віра́")
+    built.remove("за́мок")
+    built.add("ЗАМО́К")
+    assert said(built, "замок") == ["z a m o1 k"] and "замок" in chances(built)
+
+
+def test_an_edited_pack_reaches_added_words_and_open_lexicons(built, tmp_path):
+    built.add("робо́та")
+    rules = "[phones to phones]\n"
+    source = find_language("uk").source
+    pack = written(tmp_path / "own.pack", source.replace(rules, rules + "b -> p\n"))
+    with pytest.raises(VymovaError, match="built with other rules"):
+        vymova.pronounce("робота", lexicon=built, language=pack)
+    vymova.build_lexicon(written(tmp_path / "n.txt", "бік\n"), built.folder, language=pack)
+    assert said(built, "робота") == ["r o p o1 t a"] and set(chances(built)) == {"бік", "робота"}
+
+
+def test_under_rules_only_phones_pass_for_phones(tmp_path):
+    def build(text):
+        return vymova.build_lexicon(
+            written(tmp_path / "l.txt", text), tmp_path / "l", language="uk"
+        )
+
+    assert set(chances(build("добрий день\nдо побачення!\n"))) == {
+        "добрий",
+        "день",
+        "до",
+        "побачення",
+    }
+    counted = chances(build("кіт 9\nпес 2\n"))
+    assert counted["кіт"] > 3 * counted["пес"]
+    with pytest.raises(VymovaError, match="line 1: 'noun' should be phones of Ukrainian"):
+        build("кіт noun\nбігти verb\n")
+
+
+def test_a_slip_in_the_text_does_not_take_a_capital_away(tmp_path):
+    words, text = written(tmp_path / "l.txt", "Ки́їв\n"), "Київ " * 50 + "київ Він Він він"
+    lexicon = vymova.build_lexicon(words, tmp_path / "l", text=written(tmp_path / "t.txt", text))
+    assert set(chances(lexicon)) == {"Київ", "він"}
+
+
+def test_an_emptied_lexicon_is_refused(model, own):
+    own.remove(list(chances(own)))
+    with pytest.raises(VymovaError, match="has no word"):
+        model.recognizer(lexicon=own)
+
+
+def test_a_grammar_keeps_words_apart_by_their_stress(tmp_path):
+    text = "#JSGF V1.0; grammar g; public <a> = за́мок | замо́к | ЗАМО́К;"
+    assert len(read_grammar(written(tmp_path / "g.jsgf", text)).words) == 2

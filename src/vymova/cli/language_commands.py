@@ -39,7 +39,7 @@ def build_lexicon(
     """Build a lexicon from word lists or pronouncing dictionaries, plain or compressed."""
     started = time.monotonic()
     size = len(vymova.build_lexicon(words, out, language=language, text=text))
-    say(f"Built {counted(size, 'word')} in {time.monotonic() - started:.1f} s. They are in {out}.")
+    say(f"Built {out}, with {counted(size, 'word')}, in {time.monotonic() - started:.1f} s.")
     return 0
 
 
@@ -66,7 +66,7 @@ def add(folder: Path, words: tuple[str, ...], phones: str | None, file: Path | N
 @_folder
 @click.argument("words", nargs=-1, required=True, metavar="WORD...")
 def remove(folder: Path, words: tuple[str, ...]) -> int:
-    """Remove words, with all their pronunciations."""
+    """Remove words, or by a stress mark one pronunciation."""
     vymova.open_lexicon(folder).remove(words)
     return 0
 

@@ -20,7 +20,7 @@ from vymova.formats.jsgf import (
     read_jsgf,
 )
 from vymova.language.meanings import END, START, Parser
-from vymova.language.spelling import fold, key, tokens
+from vymova.language.spelling import key, marked, tokens
 from vymova.language.word_automaton import WordAutomaton, word_automaton
 
 DEEPEST_NESTING = 200
@@ -185,7 +185,7 @@ class _Compiler:
         return len(self._empty) - 1
 
     def _number(self, word: Words) -> int:
-        number = self._numbers.setdefault(fold(word.text), len(self._words) + 1)
+        number = self._numbers.setdefault(marked(word.text), len(self._words) + 1)
         if number > len(self._words):
             self._words.append(word)
             self._parser.keys.append(key(word.text))

@@ -47,7 +47,7 @@ class Inventory:
         sayable = [
             (numbers, max(each.probability, RAREST_PRONUNCIATION))
             for each in entry.pronunciations
-            if None not in (numbers := tuple(map(self.number, each.units)))
+            if each.units and None not in (numbers := tuple(map(self.number, each.units)))
         ]
         best = max((probability for _, probability in sayable), default=1.0)
         return tuple(Coded(units, math.log(chance / best)) for units, chance in sayable)  # type: ignore[arg-type]

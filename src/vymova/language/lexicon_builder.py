@@ -14,7 +14,7 @@ import numpy as np
 
 from vymova.arrays import NONE, Doubles, Flags, Ints, ints, offsets_of
 from vymova.errors import VymovaError, counted, listing
-from vymova.formats.dictionary import Dictionary, read_dictionary
+from vymova.formats.dictionary import MOST_CHARACTERS, Dictionary
 from vymova.formats.files import blocks, read_text
 from vymova.language.entries import RAREST_PRONUNCIATION, SILENT_PHONES, Entry, stress_place
 from vymova.language.forms import Forms
@@ -38,23 +38,24 @@ from vymova.language.spelling import (
     without_stress_lines,
 )
 from vymova.language.word_chances import word_chances
+from vymova.language.word_files import read_words
 
 _log = logging.getLogger(__name__)
-_LONGEST_WORD = 100
+_USUAL_CASE = 0.1
 _ENTRIES_AT_ONCE = 1 << 16
 _CHARACTERS_AT_ONCE = 1 << 22
 
 
 def read_lexicon(paths: Sequence[Path], speller: Lexicon, texts: Sequence[Path] = ()) -> Lexicon:
     """The words of dictionaries, lists and texts. Dictionaries and `speller` pronounce them."""
-    files = [(path, read_dictionary(path)) for path in paths]
+    files = [(path, read_words(path, speller.language)) for path in paths]
     given = [each for _, each in files if each.phones is not None]
     lists = [(path, each) for path, each in files if each.phones is None]
     typed = [word for each in given for word in each.words]
     starts = offsets_of([len(each.words) for each in given])
     said = [_phones_of(each, start) for each, start in zip(given, starts.tolist(), strict=False)]
     if given:
-        forms, _ = _assemble(_Spellings(typed), said, len(typed), None)
+        forms, _ = _assemble(_Spellings(typed), said, len(typed))
         behind = speller if speller.kind == "phones" else None
         speller = Lexicon("phones", forms=forms, language=speller.language, behind=behind)
         if not (lists or texts):
@@ -72,14 +73,14 @@ def read_lexicon(paths: Sequence[Path], speller: Lexicon, texts: Sequence[Path] 
         if not (found := count_words(read_text(path))):
             raise VymovaError(path, "it has no words", "Give running text")
         running.update(found)
-    common = [each for each in running.most_common() if len(each[0]) <= _LONGEST_WORD]
+    common = [each for each in running.most_common() if len(each[0]) <= MOST_CHARACTERS]
     typed += [word for word, _ in common]
     counts.append(np.array([count for _, count in common], float))
 
     spellings = _Spellings(typed)
     for some, words in spellings.marked(spellings.to_pronounce(in_dictionaries)):
         said += (each.renumbered(some) for each in _pronounce(speller, words))
-    forms, kept = _assemble(spellings, said, in_dictionaries, np.concatenate(counts))
+    forms, kept = _assemble(spellings, said, in_dictionaries, np.concatenate(counts), in_lists)
     lost = np.flatnonzero(~kept[:in_lists]).tolist()
     if not len(forms):
         where, fix = [*paths, *texts][0], speller.how_to_add(typed[0])
@@ -97,7 +98,7 @@ def read_lexicon(paths: Sequence[Path], speller: Lexicon, texts: Sequence[Path] 
 def forms_of(entries: Iterable[Entry]) -> Forms:
     listed = list(entries)
     said = one_by_one(enumerate(each.pronunciations for each in listed))
-    return _assemble(_Spellings([each.spelling for each in listed]), [said], len(listed), None)[0]
+    return _assemble(_Spellings([each.spelling for each in listed]), [said], len(listed))[0]
 
 
 class _Spellings:
@@ -192,7 +193,11 @@ def _pronounce(speller: Lexicon, words: list[str]) -> Iterable[Sayings]:
 
 
 def _assemble(
-    spellings: _Spellings, parts: list[Sayings], in_dictionaries: int, counts: Doubles | None
+    spellings: _Spellings,
+    parts: list[Sayings],
+    in_dictionaries: int,
+    counts: Doubles | None = None,
+    in_lists: int | None = None,
 ) -> tuple[Forms, Flags]:
     """The forms, and which of the typed words are among them."""
     said = together(parts)
@@ -212,7 +217,10 @@ def _assemble(
     np.maximum.at(best, said.sources, said.weights)
 
     plain = np.zeros(len(kept), bool)
-    plain[spellings.words[spellings.is_key]] = True
+    plain[spellings.words[:in_lists][spellings.is_key[:in_lists]]] = True
+    totals = np.zeros(0) if counts is None else np.bincount(spellings.words, counts).astype(float)
+    if counts is not None:  # sentences start with capitals, and names are mistyped without
+        plain |= np.bincount(spellings.words, counts * spellings.is_key) > _USUAL_CASE * totals
     respelled = np.flatnonzero(kept & ~plain)
     first = spellings.first_typed[respelled]
     shown = without_stress_lines(as_lines([spellings.typed[at] for at in first.tolist()]))
@@ -231,8 +239,8 @@ def _assemble(
         said.stresses,
         ints(np.argsort(order)),
     )
-    if counts is not None and (totals := np.bincount(spellings.words, counts)[kept]).any():
-        forms = replace(forms, chances=word_chances(forms, totals.astype(float)))
+    if len(totals) and totals[kept].any():
+        forms = replace(forms, chances=word_chances(forms, totals[kept]))
     return forms, kept[spellings.words]
 
 

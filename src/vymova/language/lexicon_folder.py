@@ -5,16 +5,23 @@ from __future__ import annotations
 import contextlib
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
 import msgspec
 
 from vymova.errors import VymovaError, counted, listing, suggest
+from vymova.formats.dictionary import MOST_CHARACTERS, MOST_PHONES
 from vymova.formats.files import PARTIAL_SUFFIX, PathLike, as_path, check_own_folder, write_whole
 from vymova.formats.mapped_arrays import DAMAGE
-from vymova.language.entries import SILENT_PHONES, Entry, Pronunciation, stress_place, united
+from vymova.language.entries import (
+    BY_RULES,
+    SILENT_PHONES,
+    Entry,
+    Pronunciation,
+    stress_place,
+)
+from vymova.language.journal import JOURNAL, Edit, append_edit, read_edits, rules_of, with_edits
 from vymova.language.lexicon import Lexicon, speller
 from vymova.language.spelling import bare, fold, tokens, without_stress
 from vymova.language.stored_lexicon import FORMS_FILE, Record, restore, store
@@ -25,7 +32,6 @@ Said: TypeAlias = dict[str, list[tuple[str, ...]]]
 FORMAT = "vymova-lexicon"
 VERSION = 1
 _HEADER = "lexicon.json"
-_JOURNAL = "edits.jsonl"
 _log = logging.getLogger(__name__)
 
 
@@ -38,16 +44,12 @@ class _Header(_Identity):
     lexicon: Record
 
 
-class _Edit(msgspec.Struct):
-    add: list[Entry] = []
-    remove: list[str] = []
-
-
 class BuiltLexicon:
     """Get one from `vymova.build_lexicon` or `vymova.open_lexicon`. It serves as a path, too."""
 
-    def __init__(self, folder: Path, lexicon: Lexicon) -> None:
-        self.folder, self._built = folder, lexicon
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._header, self._built = _open(folder)
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -100,38 +102,39 @@ class BuiltLexicon:
         return self._add(list(found))
 
     def remove(self, words: str | Iterable[str]) -> None:
-        """Drop words with all their pronunciations. If one is not listed, none is dropped."""
+        """Drop words, or by a stress mark one pronunciation. If one is not listed, none goes."""
         lexicon = self.edited()
         found = {word: lexicon.listed_as_typed(word) for word in _words(words)}
         if missing := [word for word, entry in found.items() if entry is None]:
             raise VymovaError(
                 self.folder, f"it does not have {listing(missing)}", "Check the spelling"
             )
-        self._note(_Edit(remove=[fold(each.spelling) for each in found.values() if each]))
+        left: dict[str, Entry] = {}
+        for entry in filter(None, found.values()):
+            whole = left.get(key := fold(entry.spelling)) or lexicon.listed(key) or entry
+            kept = tuple(each for each in whole.pronunciations if each not in entry.pronunciations)
+            if kept and kept == whole.pronunciations and key not in left:
+                cause = f"it has '{whole.spelling}' only with another stress"
+                raise VymovaError(self.folder, cause, "Leave the mark out to remove it")
+            left[key] = whole._replace(pronunciations=kept)
+        rest = [each for each in left.values() if each.pronunciations]
+        append_edit(self.folder, Edit(rest, list(left), rules_of(lexicon)))
 
     def edited(self) -> Lexicon:
-        """As it is now, with the edits of other processes too."""
-        built = self._built
-        entries: dict[str, Entry] = {}
-        removed: set[str] = set()
-        for edit in _edits(self.folder):
-            for name in edit.remove:
-                entries.pop(name, None)
-                removed.add(name)
-            names = [fold(each.spelling) for each in edit.add]
-            known = built.forms.look_up_all(names) if built.forms else [None] * len(names)
-            for name, entry, before in zip(names, edit.add, known, strict=True):
-                old = entries.get(name) or (None if name in removed else before) or entry
-                entries[name] = Entry(
-                    entry.spelling, united(old.pronunciations, entry.pronunciations)
-                )
-        return replace(built, entries=entries, removed=frozenset(removed))
+        """As it is now, with what other processes did to it."""
+        if _header_bytes(self.folder) != self._header:
+            self._header, self._built = _open(self.folder)
+        return with_edits(self._built, self.folder)
 
     def _checked(self, phones: str | Sequence[str], where: object = None) -> tuple[str, ...]:
         names = phones.split() if isinstance(phones, str) else phones
         if not (units := tuple(each for each in names if each not in SILENT_PHONES)):
             raise VymovaError(
                 where or self.folder, "no phones were given", "Put spaces between them"
+            )
+        if len(units) > MOST_PHONES:
+            raise VymovaError(
+                where or self.folder, f"over {MOST_PHONES} phones were given", "Give one word's"
             )
         built = self._built
         if built.language:
@@ -142,19 +145,8 @@ class BuiltLexicon:
         return units
 
     def _add(self, entries: list[Entry]) -> Said:
-        self._note(_Edit(add=entries))
+        append_edit(self.folder, Edit(entries, rules=rules_of(self._built)))
         return {entry.spelling: [e.units for e in entry.pronunciations] for entry in entries}
-
-    def _note(self, edit: _Edit) -> None:
-        """One appended write, so that edits from two processes both count."""
-        try:
-            with (self.folder / _JOURNAL).open("ab", buffering=0) as journal:
-                # The first newline parts it from any line that a crash cut short.
-                if journal.write(data := b"\n%s\n" % msgspec.json.encode(edit)) != len(data):
-                    raise OSError(0, "the disk is full")
-        except OSError as error:
-            cause = f"it cannot be written ({error.strerror})"
-            raise VymovaError(self.folder, cause, "Copy it to a folder of your own") from None
 
 
 def build_lexicon(
@@ -168,10 +160,10 @@ def build_lexicon(
         raise VymovaError(folder, "there are no words to build it from", "Give a list or a text")
     check_own_folder(folder, _version(folder) is not None, FORMS_FILE, "a lexicon")
     lexicon = read_lexicon(paths, speller(language), texts)
-    if edits := sum(len(each.add) + len(each.remove) for each in _edits(folder)):
+    if edits := sum(len(each.add) + len(each.remove) for each in read_edits(folder)):
         _check_edits_fit(folder, lexicon)
         _log.warning(
-            f"Kept {counted(edits, 'earlier edit')}. To drop them, delete {folder / _JOURNAL}."
+            f"Kept {counted(edits, 'earlier edit')}. To drop them, delete {folder / JOURNAL}."
         )
     if lexicon.kind == "phones" and not lexicon.language and lexicon.forms and len(lexicon):
         _ = lexicon.forms.guesser  # now, so that adding a word is quick
@@ -187,15 +179,18 @@ def build_lexicon(
 
 def open_lexicon(folder: PathLike) -> BuiltLexicon:
     """Open a built lexicon. No code in it is ever run."""
-    folder = as_path(folder)
+    return BuiltLexicon(as_path(folder))
+
+
+def _open(folder: Path) -> tuple[bytes, Lexicon]:
     if (version := _version(folder)) is None:
         cause = "it is not a built lexicon" if folder.exists() else "there is no such folder"
         raise VymovaError(folder, cause, "Give the folder that 'vymova lexicon build --out' wrote")
     if version > VERSION:
         raise VymovaError(folder, f"the lexicon has the newer format {version}", "Upgrade vymova")
     try:
-        header = msgspec.json.decode((folder / _HEADER).read_bytes(), type=_Header)
-        return BuiltLexicon(folder, restore(header.lexicon, folder))
+        header = _header_bytes(folder)
+        return header, restore(msgspec.json.decode(header, type=_Header).lexicon, folder)
     except DAMAGE as error:
         raise VymovaError(folder, f"the lexicon is damaged ({error})", "Build it again") from None
 
@@ -207,35 +202,32 @@ def pronunciations(lexicon: Lexicon, word: str) -> list[tuple[str, ...]]:
     return [each.units for entry in found for each in entry.pronunciations]
 
 
+def _header_bytes(folder: Path) -> bytes:
+    path = folder / _HEADER
+    return path.read_bytes() if path.is_file() else b""
+
+
 def _version(folder: Path) -> int | None:
     try:
-        identity = msgspec.json.decode((folder / _HEADER).read_bytes(), type=_Identity)
+        identity = msgspec.json.decode(_header_bytes(folder), type=_Identity)
     except DAMAGE:
         return None
     return identity.version if identity.format == FORMAT else None
 
 
-def _edits(folder: Path) -> Iterator[_Edit]:
-    path = folder / _JOURNAL
-    for number, line in enumerate(path.read_bytes().split(b"\n") if path.exists() else (), 1):
-        try:
-            yield msgspec.json.decode(line, type=_Edit)
-        except DAMAGE as error:
-            if line.rstrip().endswith(b"]}"):  # any other was cut short by a crash
-                cause = f"this edit is damaged ({error})"
-                raise VymovaError(f"{path}, line {number}", cause, "Delete the line") from None
-
-
 def _check_edits_fit(folder: Path, lexicon: Lexicon) -> None:
     known = {*(lexicon.language.phones if lexicon.language else ())}
     known.update(lexicon.forms.phones if lexicon.forms else ())
-    added = (each for edit in _edits(folder) for entry in edit.add for each in entry.pronunciations)
-    units = [unit for each in added for unit in each.units]
+    added = (
+        each for edit in read_edits(folder) for entry in edit.add for each in entry.pronunciations
+    )
+    by_hand = (each for each in added if each.stress != BY_RULES or not lexicon.language)
+    units = [unit for each in by_hand for unit in each.units]
     if sum(unit not in known for unit in units) > len(units) / 2:
         raise VymovaError(
             folder,
             "words were added to it in other phones than the new lexicon has",
-            f"Choose another folder, or delete {_JOURNAL} there",
+            f"Choose another folder, or delete {JOURNAL} there",
         )
 
 
@@ -245,7 +237,12 @@ def _paths(given: Paths) -> list[Path]:
 
 
 def _words(given: str | Iterable[str]) -> list[str]:
-    texts = [given] if isinstance(given, str) else list(given)
+    texts = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not all(isinstance(each, str) for each in texts):
+        raise VymovaError(repr(given), "this is not text", "Give a word, or a list of words")
     if not (found := [word for text in texts for word in tokens(text)]):
         raise VymovaError(listing(texts) or "the list", "there is no word here", "Give a word")
+    if max(map(len, found)) > MOST_CHARACTERS:
+        cause = f"a word has over {MOST_CHARACTERS} characters"
+        raise VymovaError(f"'{max(found, key=len)[:20]}…'", cause, "Put spaces between words")
     return found

@@ -26,10 +26,23 @@ def given_lexicon(path: PathLike | None, behind: Lexicon) -> Lexicon:
     if not as_path(path).is_dir():
         return read_lexicon([as_path(path)], behind)
     found = (path if isinstance(path, BuiltLexicon) else open_lexicon(path)).edited()
+    where, is_a_model = as_path(path), bool(behind.entries)
+    if behind.kind == "words":
+        shared = {key: each for key, each in behind.entries.items() if found.listed(key)}
+        return Lexicon("words", shared)
     if found.kind == "letters" and behind.kind == "phones":
         cause = "it was built with no language, so it has letters where phones are needed"
-        raise VymovaError(as_path(path), cause, "Build it again with --language or a dictionary")
-    language = found.language or behind.language
+        raise VymovaError(where, cause, "Build it again with --language or a dictionary")
+    if found.language and behind.kind == "letters" and is_a_model:
+        cause = f"it has {found.language.name} phones, and the model has letters"
+        raise VymovaError(where, cause, "Train with this lexicon, or build it with no --language")
+    ours, theirs = found.language, behind.language
+    # A model can use a lexicon from an edited copy of its pack.
+    if ours and theirs and (ours.name != theirs.name if is_a_model else ours != theirs):
+        other = "the model's" if is_a_model else "--language"
+        cause = f"it was built with other rules ({ours.name}) than {other}"
+        raise VymovaError(where, cause, "Build it again with the same --language")
+    language = ours or theirs
     return replace(found, language=language, behind=behind if behind.kind == found.kind else None)
 
 

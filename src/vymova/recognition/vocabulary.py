@@ -126,6 +126,8 @@ class Speaker:
 
     def _whole(self, automaton: WordAutomaton, counted: bool) -> Vocabulary:
         """Every word of the lexicon that the model can say."""
+        if not len(self._lexicon):
+            raise VymovaError(self._where, "it has no word that the model knows", "Add some")
         forms, entries = self._lexicon.forms, list(self._lexicon.entries.values())
         coded = [self._inventory.code(each) for each in entries]
         first = 1 + len(entries)
@@ -175,8 +177,6 @@ class Speaker:
             if lost
             else ""
         )
-        if not has_words and not lost:
-            raise VymovaError(self._where, "it has no words to recognise", "Add some")
         if not has_words:
             fix = f"Use the model's own: {listing(self._model.unit_names[1:])}"
             if self._lexicon.kind == "phones" and self._model.lexicon.kind != "phones":

@@ -26,8 +26,8 @@ from vymova.search.trace import RIVAL, WORD, Trace, add_record
 # An instance's row. A pause's one choice is minus one less its state.
 START, DEPTH, FIRST_STATE, FOLLOWERS, LAST_STATE, STOP, UNIT, _TWIN = range(ROW_WIDTH)
 _LEAF = 0  # as a depth: the word ends here
-_DEPTHS = 256  # above these, an instance's depth also holds its previous word
-_HISTORIES = 1 << 23
+_DEPTHS = 2048  # above these, an instance's depth also holds its previous word
+_HISTORIES = 1 << 20
 # A junction's row. One kind leads to words, and the other to a pause or the sentence's end.
 STATE, LEFT, _, _, WINNER, NEWEST = range(6)
 TO_PAUSE = NONE  # as its followers
