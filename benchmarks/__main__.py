@@ -25,6 +25,7 @@ from benchmarks.jobs import (
     lips,
     lm,
     noise,
+    pretrained,
     published,
     rules,
     stages,
@@ -35,7 +36,7 @@ from benchmarks.jobs import (
 JOBS = {
     each.__name__.rpartition(".")[2]: each
     for each in (
-        *(an4, an4_best, stages, fsdd, grid, cores, startup),
+        *(an4, an4_best, pretrained, stages, fsdd, grid, cores, startup),
         *(lips, published, noise, subbands),
         *(lexicon, rules, learned, lm),
     )

@@ -61,6 +61,7 @@ def check(corpus: Path, **settings: Any) -> int:
 @options.dictionary
 @options.language
 @options.recipe
+@options.encoder
 @options.tracks
 @options.jobs
 def train(corpus: tuple[Path, ...], out: Path, **settings: Any) -> int:

@@ -31,7 +31,13 @@ recipe = click.option(
     "--recipe",
     default="default",
     metavar="NAME|FILE.toml",
-    help="default, monophone, words (whole words), subbands, audiovisual, or a file.",
+    help="default, monophone, words (whole words), subbands, audiovisual, pretrained, or a file.",
+)
+encoder = click.option(
+    "--encoder",
+    type=PATH,
+    metavar="PATH",
+    help="A folder with Whisper's weights. By default, 'pretrained' downloads them once.",
 )
 dictionary = click.option(
     "--lexicon",

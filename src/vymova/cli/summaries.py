@@ -129,6 +129,8 @@ def _stream(facts: Mapping[str, Any], several: bool) -> str:
     parts = [counted(facts[f"{noun.lower()}s"], noun) for noun in ("feature", "state", "Gaussian")]
     if "hertz" in facts:
         parts.insert(0, "{} to {} Hz".format(*facts["hertz"]))
+    if "encoder_layers" in facts:
+        parts.insert(0, f"{counted(facts['encoder_layers'], 'layer')} of Whisper")
     if facts["network"]:
         parts.append("a network")
     if several:

@@ -15,6 +15,7 @@ from functools import cached_property
 import numpy as np
 
 from vymova.arrays import Doubles, Flags, Floats, in_context, transformed
+from vymova.features.encoder import Encoder
 from vymova.features.spectrum import Spectrum
 from vymova.jit import kernel, unsigned
 
@@ -64,6 +65,8 @@ class FrontEnd:
     """From the cepstra of a frame's `CONTEXT` to its features, in place of the deltas."""
     voice: Floats | None = None
     """An affine transform that comes last, in a model that was adapted to one voice."""
+    encoder: Encoder | None = None
+    """Its features take the place of the cepstra."""
 
     @classmethod
     def fit(cls, rate: int, spectra: Iterable[Spectrum]) -> FrontEnd:
@@ -91,10 +94,18 @@ class FrontEnd:
 
     @property
     def size(self) -> int:
+        if self.encoder:
+            return len(self.encoder.projection)
         return 3 * self.statics if self.projection is None else self.projection.shape[1]
 
     def normalised(self, heard: Spectrum) -> Features:
         narrow = heard.heard_bands < heard.values.shape[1]
+        values = self.encoder.features(heard) if self.encoder else self._cepstral(heard, narrow)
+        if self.voice is not None:
+            values = transformed(values, self.voice)
+        return Features(values, heard.blank, narrow)
+
+    def _cepstral(self, heard: Spectrum, narrow: bool) -> Floats:
         bands = self._with_high_bands(heard) if narrow else heard.values
         centred = bands - self.means[_SPEECH].astype(np.float32)
         values = np.empty((len(centred), 3 * self.statics), np.float32)
@@ -102,9 +113,7 @@ class FrontEnd:
         _add_deltas(values, self.statics, heard.blank)
         if self.projection is not None:
             values = self.projected(bridged(values, heard.blank))
-        if self.voice is not None:
-            values = transformed(values, self.voice)
-        return Features(values, heard.blank, narrow)
+        return values
 
     def projected(self, values: Floats) -> Floats:
         """From features whose first are the energy and the cepstra."""

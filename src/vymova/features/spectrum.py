@@ -40,6 +40,8 @@ class Spectrum:
     """Frames of digital silence, which hold no sound to score."""
     heard_bands: int
     """How many bands lie below the limit of the recording's own sample rate."""
+    sound: Sound | None = None
+    """The samples, for an encoder. Training keeps them only if it has one."""
 
 
 def spectrum(sound: Sound, rate: int) -> Spectrum:
@@ -56,7 +58,8 @@ def spectrum(sound: Sound, rate: int) -> Spectrum:
         parts = np.fft.rfft(block[: len(rows)], norm="ortho").view(np.float32)
         np.matmul(np.square(parts, out=parts), filters, out=rows)
 
-    return _relative(values, int(np.count_nonzero(edges[2:] <= sound.rate / 2)))
+    heard_bands = int(np.count_nonzero(edges[2:] <= sound.rate / 2))
+    return replace(_relative(values, heard_bands), sound=replace(sound, samples=samples, rate=rate))
 
 
 def with_noise(heard: Spectrum, noise: Floats) -> Spectrum:

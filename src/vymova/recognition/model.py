@@ -259,6 +259,8 @@ class Model:
         elif (owner := front_ends.owner(stream.dimensions)) > 0:
             band, centres = front_ends.bands[owner - 1], band_centres(front_ends.sound.rate)
             facts["hertz"] = [round(centres[band.first]), round(centres[band.stop - 1])]
+        elif owner == 0 and (encoder := front_ends.sound.encoder):
+            facts["encoder_layers"] = encoder.whisper.layers
         return facts
 
     def _stream_number(self, name: str | None) -> int:

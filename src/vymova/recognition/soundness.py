@@ -57,6 +57,7 @@ def _checks(model: Model) -> _Checks:
 def _front_end_checks(front_ends: FrontEnds) -> _Checks:
     rate = front_ends.sound.rate
     yield "sample rate", LOWEST_RATE <= rate <= HIGHEST_RATE and rate % FRAME_RATE == 0
+    yield "encoder", not front_ends.sound.encoder or front_ends.sound.encoder.is_sound
     for band in (BandFrontEnd(0, BANDS, front_ends.sound), *front_ends.bands):
         size = band.stop - band.first
         yield "band", 0 <= band.first < band.stop <= BANDS

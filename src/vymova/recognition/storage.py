@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from vymova.automata.product import Drift
 from vymova.automata.unit_table import UnitTable
 from vymova.errors import VymovaError
 from vymova.features.bands import BandFrontEnd
+from vymova.features.encoder import Encoder
 from vymova.features.front_end import FrontEnd
 from vymova.features.front_ends import FrontEnds
 from vymova.features.track_front_end import TrackFrontEnd
@@ -50,6 +52,7 @@ _DAMAGE = (*DAMAGE, safetensors.SafetensorError)
 _MIXTURE_ARRAYS = ("first_gaussian", "weights", "means", "variances")
 _SOUND_ARRAYS = ("means", "covariances")
 _SOUND_OPTIONS = ("projection", "voice")
+_ENCODER = "front_end.encoder."
 _TRACK_ARRAYS = ("columns", "means", "deviations", "projection")
 
 
@@ -188,7 +191,10 @@ def _arrays(model: Model) -> dict[str, Array]:
             (f"stream{at}.units", table.automata, Automaton._fields),
             (f"stream{at}.units", table, UnitTable._fields[1:]),
         ]
-    return {f"{key}.{name}": getattr(part, name) for key, part, names in parts for name in names}
+    found = {f"{key}.{name}": getattr(part, name) for key, part, names in parts for name in names}
+    if encoder := front_ends.sound.encoder:
+        found |= {_ENCODER + name: each for name, each in encoder.arrays.items()}
+    return found
 
 
 def _model(header: _Header, arrays: dict[str, Array], lexicon: Lexicon) -> Model:
@@ -202,8 +208,9 @@ def _model(header: _Header, arrays: dict[str, Array], lexicon: Lexicon) -> Model
         given = part(key, _SOUND_ARRAYS) | those_there(key, _SOUND_OPTIONS)
         return FrontEnd(header.sample_rate, **given)
 
+    encoder = {k.removeprefix(_ENCODER): e for k, e in arrays.items() if k.startswith(_ENCODER)}
     front_ends = FrontEnds(
-        cepstra("front_end"),
+        replace(cepstra("front_end"), encoder=Encoder.of(encoder) if encoder else None),
         tuple(BandFrontEnd(*each, cepstra(f"band{at}")) for at, each in enumerate(header.bands)),
         tuple(
             TrackFrontEnd(**msgspec.structs.asdict(each), **part(f"track{at}", _TRACK_ARRAYS))

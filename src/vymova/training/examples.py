@@ -69,4 +69,6 @@ class ExampleMaker:
                 noisy.append(audible(by_ear.features(mixed, {}).values))
         values = audible(self.front_ends.features(clip.spectrum, clip.tracks).values)
         voice = clip.utterance.speaker or ""
-        return Example(tuple(map(self._code, clip.words)), values, tuple(noisy), voice)
+        return Example(
+            tuple(map(self._code, clip.words)), values, tuple(noisy), voice, clip.spectrum
+        )

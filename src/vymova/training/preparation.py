@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import msgspec
@@ -17,6 +17,7 @@ from vymova.features.audio import Sound
 from vymova.features.spectrum import BANDS, FRAME_RATE, Spectrum, spectrum
 from vymova.features.track_front_end import check_width
 from vymova.features.tracks import Track
+from vymova.features.whisper import Whisper
 from vymova.formats.files import PathLike
 from vymova.language.entries import Entry
 from vymova.language.lexicon import Lexicon, speller
@@ -28,6 +29,7 @@ from vymova.recognition.inputs import each_sound
 from vymova.recognition.stream_names import by_name
 from vymova.recognition.track_sources import Streams, TrackSources
 from vymova.training import telephone
+from vymova.training.encoding import whisper_for
 from vymova.training.recipe import Recipe, StreamPlan
 from vymova.training.stream_plans import SOUND, stream_plans
 from vymova.training.units import fewest_frames
@@ -60,6 +62,7 @@ class Prepared:
     recipe: Recipe
     lexicon: Lexicon
     plans: dict[str, StreamPlan]
+    whisper: Whisper | None
 
 
 def _settled(recipe: Recipe, corpus: Corpus, lexicon: PathLike | None) -> Recipe:
@@ -97,6 +100,7 @@ def prepare(
     wanted = {each.source: () for each in plans.values() if each.source and each.source != SOUND}
     sources = TrackSources(wanted, streams, lips_from_video=True, face_model=face_model)
     sources.check_for(corpus.utterances)
+    whisper = whisper_for(recipe, plans)
 
     def read(utterances: list[Utterance], rate: int | None) -> list[Clip | Problem]:
         return list(
@@ -132,6 +136,7 @@ def prepare(
         recipe,
         lexicon,
         plans,
+        whisper,
     )
 
 
@@ -165,6 +170,7 @@ def _clip(
         )
     if (frames := int(np.count_nonzero(~heard.blank))) < fewest_frames(words, recipe):
         raise too_short(each.where, frames, len(words))
+    heard = heard if recipe.encoder else replace(heard, sound=None)
     tracks = sources.tracks(each, sound)
     return Clip(each, tuple(words), sound.seconds, sound.rate, rate or own_rate, heard, tracks)
 

@@ -60,6 +60,8 @@ class Recipe(msgspec.Struct, frozen=True):
     stages: tuple[_Stage, ...] = ()
     """What follows the monophones. They run in the order of `STAGES`."""
     sample_rate: _Rate | None = None
+    encoder: bool | str = False
+    """Whether to hear through Whisper's encoder, or the folder that holds it."""
     streams: Annotated[dict[str, StreamPlan], Meta(max_length=_MOST_STREAMS)] = {}
     video: bool = False
     split: Literal["none", "cepstra", "bands", "learned"] = "none"
@@ -76,6 +78,7 @@ RECIPES = {
     each.name: each
     for each in (
         Recipe("default", by_place=True, stages=STAGES),
+        Recipe("pretrained", by_place=True, stages=STAGES, encoder=True),
         Recipe("monophone"),
         Recipe("words", whole_words=True, max_gaussians=8),
         Recipe("subbands", by_place=True, split="learned"),
@@ -124,6 +127,8 @@ def _read_recipe(path: Path) -> Recipe:
         if (plan.project if is_sound else plan.hertz) is not None:
             key, other = ("project", "a track") if is_sound else ("hertz", "the sound")
             raise VymovaError(f"{path}, [streams.{name}]", f"'{key}' is for {other}", "Remove it")
+    if isinstance(folder := changes.get("encoder"), str):
+        changes["encoder"] = str(path.parent / as_path(folder))
     settings = msgspec.to_builtins(base) | {"name": path.stem, "streams": plans} | changes
     recipe = _checked(path, settings, Recipe)
     for key in sorted(changes.keys() & {"bands", "full_band"}):

@@ -38,7 +38,10 @@ def fit_several(
 ) -> Fitted:
     recipe, run, sound = prepared.recipe, sound_maker.run, sound_maker.front_ends.sound
     small = min(recipe.max_gaussians, _REFERENCE_GAUSSIANS)
-    reference = schedule.fit(flat, sound_examples, recipe, small, run).acoustics
+    # Fitting an encoder has already trained a model of the sound.
+    reference = (
+        flat if sound.encoder else schedule.fit(flat, sound_examples, recipe, small, run).acoustics
+    )
     pairs = list(zip(clips, sound_examples, strict=True))
     setup = set_up_streams(sound, reference, pairs, prepared.plans, recipe, run)
 

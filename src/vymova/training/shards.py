@@ -19,6 +19,7 @@ from vymova.arrays import Doubles, Floats, Ints, ints, offsets_of
 from vymova.automata.automaton import NON_EMITTING
 from vymova.automata.forward_backward import forward_backward
 from vymova.automata.product import Product, SplicedGraph, transitions_of
+from vymova.features.spectrum import Spectrum
 from vymova.jit import kernel
 from vymova.language.pronunciations import Coded
 from vymova.recognition.aligner import PAUSE_PENALTY
@@ -45,6 +46,7 @@ class Example:
     """The sound's features with noise mixed in. They take the clean frames' posteriors."""
     voice: str = ""
     """Its speaker, if that is known."""
+    spectrum: Spectrum | None = None
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,13 @@ from vymova.acoustic.voices import VoiceFitter, undone
 from vymova.arrays import NONE, Floats, Ints, in_context, ints, transformed
 from vymova.automata.unit_table import PAUSE, UnitTable
 from vymova.features.discriminants import Scatter
-from vymova.features.front_end import CONTEXT
+from vymova.features.front_end import CONTEXT, FrontEnd
+from vymova.features.whisper import Whisper
+from vymova.progress import track
 from vymova.training import schedule
 from vymova.training.baum_welch import BaumWelch
 from vymova.training.contexts import Tying, frame_contexts
+from vymova.training.encoding import fit_encoder
 from vymova.training.examples import ExampleMaker
 from vymova.training.fitted import Fitted
 from vymova.training.preparation import Clip
@@ -59,6 +62,8 @@ def run_stages(fitted: Fitted, recipe: Recipe, dev_errors: Callable[[Fitted], in
         "durations": lambda each: replace(each, stretched=True),
     }
     fits = {name for name in recipe.stages if spoken >= _FEWEST_FRAMES.get(name, 0)}
+    if recipe.encoder:
+        fits.discard("projection")
     if recipe.whole_words or table.choice.shape[1] > _MOST_UNITS_IN_CONTEXT:
         fits.discard("triphones")
     errors = None
@@ -91,6 +96,17 @@ def finish(fitted: Fitted, borrowed: Sequence[Clip]) -> Fitted:
     return _taught(fitted, _LAST_SHARE, _LAST_RATE) if more and fitted.network else fitted
 
 
+def with_encoder(fitted: Fitted, whisper: Whisper, most: int) -> Fitted:
+    """Never dropped, since dev may have only the voices of training, on which it gains little."""
+    (trainer,), maker = fitted.trainers, fitted.maker
+    encoder = fit_encoder(whisper, trainer, maker.run)
+    sound = replace(maker.front_ends.sound, encoder=encoder)
+    spectra = [each.spectrum for each in trainer.examples if each.spectrum]
+    heard = maker.run(lambda each: sound.normalised(each).audible, spectra)
+    trainer.rehear(track(heard, "Encoding recordings", len(spectra)))
+    return _reheard(fitted, sound, most)
+
+
 def _projected(fitted: Fitted, most: int) -> Fitted:
     """LDA on spliced cepstra, then MLLT."""
     (trainer,), maker = fitted.trainers, fitted.maker
@@ -107,7 +123,13 @@ def _projected(fitted: Fitted, most: int) -> Fitted:
     projection = projection @ best_rotation(values @ projection.astype(np.float32), states).T
     sound = replace(sound, projection=projection.astype(np.float32))
     trainer.rehear(sound.projected(each.values) for each in trainer.examples)
-    _restart(trainer, table, [states for _, states in trainer.labelled()])
+    return _reheard(fitted, sound, most)
+
+
+def _reheard(fitted: Fitted, sound: FrontEnd, most: int) -> Fitted:
+    """Go on with the front end whose features the trainer now has."""
+    (trainer,), maker = fitted.trainers, fitted.maker
+    _restart(trainer, trainer.acoustics.units[0], [states for _, states in trainer.labelled()])
     schedule.grow(trainer, [most])
     front_ends = replace(maker.front_ends, sound=sound)
     return replace(fitted, maker=ExampleMaker(front_ends, maker.inventory, maker.run))

@@ -176,7 +176,7 @@ def _dimensions(
     name: str, plan: StreamPlan, maker: FrontEnd | BandFrontEnd | TrackFrontEnd
 ) -> Ints:
     """Among the features of the stream's own front end."""
-    if isinstance(maker, TrackFrontEnd):
+    if isinstance(maker, TrackFrontEnd) or (isinstance(maker, FrontEnd) and maker.encoder):
         return ints(np.arange(maker.size))
     statics = maker.size // 3
     orders = np.arange(3 if plan.deltas is None else plan.deltas + 1)

@@ -6,12 +6,14 @@ import logging
 import os
 from dataclasses import replace
 
+import msgspec
+
 from vymova.acoustic.topology import stretched
 from vymova.corpus.reading import Source, read_corpus
 from vymova.errors import VymovaError
 from vymova.features.front_end import FrontEnd
 from vymova.features.front_ends import FrontEnds
-from vymova.formats.files import PathLike
+from vymova.formats.files import PathLike, as_path
 from vymova.language.inventory import Inventory
 from vymova.parallel import Executor, workers
 from vymova.recognition.model import Model
@@ -46,6 +48,7 @@ def train(
     lexicon: PathLike | None = None,
     language: PathLike | None = None,
     recipe: PathLike = "default",
+    encoder: PathLike | None = None,
     streams: Streams | None = None,
     face_model: PathLike | None = None,
     jobs: int | None = None,
@@ -55,9 +58,12 @@ def train(
     Where the corpus has splits, `split` defaults to `train`, and `dev` serves for tuning. The
     units are the phones of `lexicon` and `language`, or else letters. Recordings that cannot be
     used are named in warnings on the `vymova` logger. `streams` names further tracks to train on.
+    `encoder` is a folder with Whisper's weights, through which the model then hears.
     The model is the same for any number of `jobs`.
     """
     plan = find_recipe(recipe)
+    if encoder is not None:
+        plan = msgspec.structs.replace(plan, encoder=str(as_path(encoder)))
     rows = read_corpus(corpus, split=split, default_split="train", also=["dev"])
     with workers(jobs) as run:
         prepared = prepare(rows, lexicon, language, plan, run, streams, face_model)
@@ -108,10 +114,15 @@ def _train(prepared: Prepared, clips: list[Clip], dev: list[Clip], run: Executor
         twins = {names.index(stressed): names.index(twin) for stressed, twin in pairs}
         examples = with_heard_stress(flat, examples, twins, run)
     plain = is_plain(prepared.plans, recipe)
-    if plain:
+    if plain or prepared.whisper:
         most = stages.early_gaussians(recipe) if recipe.stages else recipe.max_gaussians
         fitted = Fitted(maker, [schedule.fit(flat, examples, recipe, most, run)])
-    else:
+    if prepared.whisper:
+        fitted = stages.with_encoder(fitted, prepared.whisper, most)
+    if not plain:
+        if prepared.whisper:
+            maker, examples = fitted.maker, fitted.maker.examples(kept)
+            flat = fitted.trainers[0].acoustics
         fitted = fit_several(flat, maker, kept, examples, dev, prepared, names)
     del examples, sample
     networks = fit_networks(fitted.trainers, fitted.with_networks, run)
