@@ -3,8 +3,8 @@
     VYMOVA_DATA=DIR ./run --group benchmarks python -m benchmarks [JOB...]
 
 DIR holds the corpora as an4/, fsdd/, grid/, uk-shtooka/ and uk-antura/, each with a manifest.tsv,
-and face-models/, uk-lexicon/, uk-text/ and uk-wikipron/. `lexicon` scores the split that
-VYMOVA_SPLIT names, or else test.
+and face-models/, uk-lexicon/, uk-text/ and uk-wikipron/. `lexicon` and `trust` score the split
+that VYMOVA_SPLIT names, or else test.
 Needs Linux, and micromamba, mamba or conda to install Kaldi.
 """
 
@@ -31,12 +31,13 @@ from benchmarks.jobs import (
     stages,
     startup,
     subbands,
+    trust,
 )
 
 JOBS = {
     each.__name__.rpartition(".")[2]: each
     for each in (
-        *(an4, an4_best, pretrained, stages, fsdd, grid, cores, startup),
+        *(an4, an4_best, pretrained, stages, fsdd, grid, cores, startup, trust),
         *(lips, published, noise, subbands),
         *(lexicon, rules, learned, lm),
     )

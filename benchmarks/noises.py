@@ -49,7 +49,7 @@ def mixed(samples: Samples, name: str, condition: Condition, babble: Samples) ->
     if condition.kind == "babble":
         noise = babble.take(rng.integers(len(babble)) + np.arange(size), mode="wrap")
     elif condition.kind == "music":
-        noise = _chords(size, rng)
+        noise = chords(size, rng)
     elif condition.kind == "band":
         hertz = np.fft.rfftfreq(size, 1 / RATE)
         inside = (hertz >= BAND_HERTZ[0]) & (hertz <= BAND_HERTZ[1])
@@ -57,7 +57,7 @@ def mixed(samples: Samples, name: str, condition: Condition, babble: Samples) ->
     return samples + noise * samples.std() / noise.std() * 10 ** (-condition.decibels / 20)
 
 
-def _chords(size: int, rng: np.random.Generator) -> Samples:
+def chords(size: int, rng: np.random.Generator) -> Samples:
     """Three plucked notes at a time, from 110 to 880 Hz, each with eight harmonics."""
     time = np.arange(round(CHORD_SECONDS * RATE)) / RATE
     harmonics = np.arange(1, 9)[:, None]

@@ -134,7 +134,8 @@ def test_isolated_gives_one_word(model):
     isolated = model.recognizer(isolated=True)
     right = [isolated.recognize(say(word), RATE).text == word for word in PRONUNCIATIONS]
     assert np.mean(right) > 0.85
-    assert len(isolated.recognize(say("open the window"), RATE).words) == 1
+    forced = model.recognizer(isolated=True, reject=False)
+    assert len(forced.recognize(say("open the window"), RATE).words) == 1
 
 
 def test_a_new_vocabulary_needs_no_training(model, tmp_path):

@@ -79,7 +79,9 @@ def test_an_ngram_replaces_the_searchs_own_chances(model, clips, tmp_path):
     assert Interpreter(1.0, lm=lm).choose(rivals)[0][0] == 1
 
 
-@pytest.mark.parametrize("options", [{}, {"isolated": True, "lag": "none"}, {"units": "phones"}])
+@pytest.mark.parametrize(
+    "options", [{}, {"isolated": True, "lag": "none", "reject": False}, {"units": "phones"}]
+)
 def test_with_several_streams(paired, clips, tracks, options):
     audio, streams = clips[0].audio, {"coils": tracks[clips[0].id]}
     listed = paired.recognizer(**options).recognize(audio, nbest=2, streams=streams)
@@ -113,7 +115,7 @@ def test_the_result_follows_the_scorers_winner(model, clips):
     aligned = model.align(audio, wanted.text).words
     assert [each.word for each in result.words] == result.text.split() == wanted.text.split()
     assert [e.end for e in result.words] == pytest.approx([e.end for e in aligned], abs=0.05)
-    assert result.confidence > 0.9
+    assert result.words[0].confidence > 0.9
     assert model.recognizer(scorer=lambda _: -math.inf).recognize(audio).words == ()
 
 

@@ -43,7 +43,7 @@ class Word:
     start: float
     end: float
     confidence: float | None
-    """From 0 to 1: the word's share of the paths that rivalled it. `None` in an alignment."""
+    """The chance that the word is right. `None` in an alignment."""
     phones: tuple[Phone, ...]
 
 

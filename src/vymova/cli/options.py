@@ -63,7 +63,7 @@ def recognizer(command: _Command) -> _Command:
         click.option(
             "--reject/--no-reject",
             default=True,
-            help="--no-reject makes --grammar and --isolated give words even for silence.",
+            help="--no-reject gives the nearest words even for noise or other speech.",
         ),
         click.option("--isolated", is_flag=True, help="Allow only one word in each recording."),
         click.option(

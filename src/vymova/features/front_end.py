@@ -42,6 +42,8 @@ class Features:
     """See `FrontEnds.contrasts`. Only weights that follow reliability need them."""
     given: Mapping[str, Floats] = field(default_factory=dict)
     """By stream: frames × states of log scores from the user, which replace the model's."""
+    shape_changes: Floats | None = None
+    """See `features.changes`. Only a recogniser needs them."""
 
     @property
     def audible(self) -> Floats:

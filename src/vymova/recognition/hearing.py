@@ -17,6 +17,7 @@ from vymova.corpus.utterance import Utterance
 from vymova.errors import VymovaError
 from vymova.features import lips
 from vymova.features.audio import Sound
+from vymova.features.changes import shape_changes
 from vymova.features.front_end import Features
 from vymova.features.spectrum import FRAME_RATE, Spectrum, spectrum
 from vymova.features.tracks import Track, numbers
@@ -95,7 +96,7 @@ def features_of(
 ) -> Features:
     """Digital silence is a pause, unless another stream is there to say what it is."""
     front_ends = model.front_ends
-    features = front_ends.features(heard, tracks)
+    features = replace(front_ends.features(heard, tracks), shape_changes=shape_changes(heard))
     if model.reliability and len(model.streams) > 1:
         features = replace(features, contrasts=front_ends.contrasts(heard))
     if scores is None and not front_ends.tracks:

@@ -24,6 +24,7 @@ from vymova.formats.files import PathLike, as_path
 from vymova.language.lexicon import Lexicon
 from vymova.recognition import overrides
 from vymova.recognition.aligner import Aligner, in_step
+from vymova.recognition.confidence import Calibration
 from vymova.recognition.hearing import Listener, Scores
 from vymova.recognition.inputs import Audio, open_audio
 from vymova.recognition.readout import Readout, read_out
@@ -56,6 +57,7 @@ class Model:
     """A wider bound for alignments, which must measure lags that recognition need not follow."""
     state_counts: Doubles | None = None
     """In a model that adapts to each voice: the frames that each state had in training."""
+    calibration: Calibration = field(default_factory=Calibration)
 
     @cached_property
     def voice_fitter(self) -> VoiceFitter | None:
@@ -150,8 +152,8 @@ class Model:
         """A recogniser for any sequence of words, under `lm` or a JSGF `grammar`, or for one word.
 
         `lexicon`, a dictionary, a word list or a built lexicon, replaces the vocabulary. With
-        `reject`, a recording that is best heard as one long pause gives no words, whatever the
-        grammar asks. A `beam_factor` above 1 searches more widely and slowly.
+        `reject`, silence and noise give no words, and nor does speech outside a grammar or a small
+        `isolated` vocabulary. A `beam_factor` above 1 searches more widely and slowly.
 
         With `units` "syllables" or "phones", it knows no words and gives phones. A `scorer` chooses
         among the best sentences: a function from words to a log score, an n-gram or a grammar.

@@ -10,6 +10,7 @@ import numpy as np
 from vymova.automata.unit_table import PAUSE
 from vymova.errors import VymovaError, suggest
 from vymova.features.audio import Sound
+from vymova.features.front_end import Features
 from vymova.formats.files import PathLike
 from vymova.levels.heard import Heard
 from vymova.recognition.decoding import seconds
@@ -52,7 +53,7 @@ class PhoneRecognizer(Recognizer):
         self._level = FirstLevel(model, searched, lexicon=lexicon, beam_factor=beam_factor)
 
     def _result(
-        self, name: str, blocks: Blocks, sound: Sound, nbest: int, lattice: bool
+        self, name: str, features: Features, blocks: Blocks, sound: Sound, nbest: int, lattice: bool
     ) -> Result | None:
         stretch, names = self._level.listen(blocks, nbest), self.model.unit_names
         if not (ranking := stretch.nbest(nbest)):

@@ -10,12 +10,14 @@ from vymova.corpus.reading import Source, read_corpus
 from vymova.corpus.utterance import Utterance
 from vymova.errors import Problem, VymovaError
 from vymova.features.audio import Sound
+from vymova.features.front_end import Features
 from vymova.formats.files import PathLike, as_path
 from vymova.language.lexicon_sources import given_lexicon, with_additions
 from vymova.language.word_automaton import or_silence
-from vymova.recognition.decoding import timed_word
+from vymova.recognition.decoding import LARGE_VOCABULARY, timed_word
 from vymova.recognition.hearing import Listener, Scores
 from vymova.recognition.inputs import Audio, open_audio, through_corpus
+from vymova.recognition.judge import Judge
 from vymova.recognition.scoring import repeatable_blocks
 from vymova.recognition.searches import AcrossUnits, Blocks, Found, StreamByStream, WithinUnits
 from vymova.recognition.third_level import Interpreted, Knowledge, interpreter_of, meaning_of
@@ -69,9 +71,11 @@ class Recognizer:
         self.lexicon = speaker.lexicon
         self._spelling = words.spelling
         self._face_model = face_model
-        tuned = words.settings(
-            model.search, free=grammar is None and not isolated, isolated=isolated
-        )
+        loop = grammar is None and not isolated
+        few = sum(len(each.words) for each in words.pronunciations) < LARGE_VOCABULARY
+        closed = grammar is not None or (isolated and few)
+        self._judge = Judge(model, loop, reject, reject and closed)
+        tuned = words.settings(model.search, free=loop, isolated=isolated)
         free = isolated and model.drift.lag is None and len(model.streams) > 1
         search = StreamByStream if free else AcrossUnits if model.product.across else WithinUnits
         self._search: Callable[[Blocks, int], Found | None] = search(
@@ -146,7 +150,7 @@ class Recognizer:
             result = Result(name, "", 0.0, (), (Alternative("", 0.0),), *span, empty)
         else:
             blocks = repeatable_blocks(self.model, features)
-            result = self._result(name, blocks, sound, nbest, lattice)
+            result = self._result(name, features, blocks, sound, nbest, lattice)
         if result is None:
             raise VymovaError(
                 sound.name,
@@ -158,12 +162,15 @@ class Recognizer:
         return replace(result, meaning=meaning_of(self._grammar, [e.word for e in result.words]))
 
     def _result(
-        self, name: str, blocks: Blocks, sound: Sound, nbest: int, lattice: bool
+        self, name: str, features: Features, blocks: Blocks, sound: Sound, nbest: int, lattice: bool
     ) -> Result | None:
         if (found := self._search(blocks, nbest)) is None:
             return None
         model, span = self.model, (sound.start, sound.end)
-        confidences = [round(each, 4) for each in found.confidences]
+        confidences = self._judge.confidences(found, blocks, features)
+        if confidences is None:  # what was nearly heard stays among the alternatives
+            nothing = (), found.ranking[0][1]
+            found, confidences = replace(found, words=[], ranking=[nothing, *found.ranking]), []
         words = tuple(
             timed_word(self._spelling(each.label), each, confidence, model.unit_names, sound)
             for each, confidence in zip(found.words, confidences, strict=True)

@@ -42,6 +42,8 @@ Sentence = tuple[int, ...]
 
 _LATTICE_BEAM = 60.0
 POSTERIOR_SCALE = 1 / 12
+SHARE_SCALE = 1 / 24
+"""For confidences, which gain from far rivals too."""
 _MOST_LATTICE_FRAMES = 6000  # the product of a longer lattice would take too much memory
 _MOST_JOINTS = 1000  # between words, for a grammar to be built in full
 
@@ -49,7 +51,8 @@ _MOST_JOINTS = 1000  # between words, for a grammar to be built in full
 @dataclass(frozen=True)
 class Found:
     words: list[Span]
-    confidences: list[float]
+    shares: list[float]
+    """Of the paths that rivalled each word."""
     ranking: list[tuple[Sentence, float]]
     """The sentence of `words` and its score, then any rivals."""
     lattice: Lattice
@@ -119,13 +122,13 @@ class AcrossUnits:
                     paths[sentence] = path
         ranking = sorted(((key, each.score) for key, each in paths.items()), key=lambda e: -e[1])
         words = paths[ranking[0][0]].best_words()
-        confidences = lattice.confidences(words, POSTERIOR_SCALE)
+        shares = lattice.confidences(words, SHARE_SCALE)
         if ranking[0][0] != first.ranking[0][0]:
             # The lattice may lack the new words. They take their share of what the old ones had.
             pair = [each for each in ranking if each[0] in (ranking[0][0], first.ranking[0][0])]
-            least = _winners_share(pair) * min(first.confidences, default=1.0)
-            confidences = [max(each, least) for each in confidences]
-        return Found(words, confidences, ranking, lattice)
+            least = _winners_share(pair) * min(first.shares, default=1.0)
+            shares = [max(each, least) for each in shares]
+        return Found(words, shares, ranking, lattice)
 
     def _search(
         self, onward: Mapping[int, Sequence[tuple[int, int]]], ends: Set[int]
@@ -194,11 +197,11 @@ def _found(lattice: Lattice, nbest: int) -> Found:
     words = lattice.best_words()
     rivals = lattice.best_sentences(nbest) if nbest > 1 else []
     ranking = [(_labels(words), lattice.score), *rivals]
-    return Found(words, lattice.confidences(words, POSTERIOR_SCALE), ranking, lattice)
+    return Found(words, lattice.confidences(words, SHARE_SCALE), ranking, lattice)
 
 
 def _winners_share(ranking: list[tuple[Sentence, float]]) -> float:
-    return 1 / sum(math.exp(POSTERIOR_SCALE * (each - ranking[0][1])) for _, each in ranking)
+    return 1 / sum(math.exp(SHARE_SCALE * (each - ranking[0][1])) for _, each in ranking)
 
 
 def _labels(words: list[Span]) -> Sentence:

@@ -34,6 +34,7 @@ def _checks(model: Model) -> _Checks:
     yield from _front_end_checks(front_ends)
     yield "search settings", min(search.beam, search.language_weight, search.transition_weight) > 0
     yield "lag", min(drift.lag or 0, model.aligning_lag or 0) >= 0
+    yield "calibration", abs(model.calibration.offset) < 100 and model.calibration.least_change >= 0
     if model.reliability:
         usual = model.reliability.usual_contrasts
         yield "contrasts", len(usual) == 1 + len(front_ends.bands) and min(usual) > 0

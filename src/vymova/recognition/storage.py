@@ -40,6 +40,7 @@ from vymova.formats.files import (
 from vymova.formats.mapped_arrays import DAMAGE
 from vymova.language.lexicon import Lexicon
 from vymova.language.stored_lexicon import FORMS_FILE, Record, restore, store
+from vymova.recognition.confidence import Calibration
 from vymova.recognition.model import Model
 from vymova.recognition.settings import Reliability, SearchSettings, TrainingSummary
 from vymova.recognition.soundness import find_flaw
@@ -88,6 +89,7 @@ class _Header(_Identity):
     drift: Drift = Drift()
     reliability: Reliability | None = None
     aligning_lag: int | None = None
+    calibration: Calibration = Calibration()
 
 
 def check_destination(folder: Path) -> None:
@@ -116,6 +118,7 @@ def save(model: Model, folder: Path) -> None:
         model.drift,
         model.reliability,
         model.aligning_lag,
+        model.calibration,
     )
     write_whole(folder / _HEADER, msgspec.json.format(msgspec.json.encode(header)) + b"\n")
     for path in folder.iterdir():
@@ -239,4 +242,5 @@ def _model(header: _Header, arrays: dict[str, Array], lexicon: Lexicon) -> Model
         header.reliability,
         header.aligning_lag,
         arrays.get("model.state_counts"),
+        header.calibration,
     )

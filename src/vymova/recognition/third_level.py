@@ -18,7 +18,7 @@ from vymova.formats.files import PathLike, as_path
 from vymova.language.pronunciations import flatten
 from vymova.language.word_automaton import word_chain
 from vymova.recognition.decoding import decode, pruning_for, search_graph
-from vymova.recognition.searches import POSTERIOR_SCALE, Blocks, Found, Sentence
+from vymova.recognition.searches import SHARE_SCALE, Blocks, Found, Sentence
 from vymova.results import Meaning
 from vymova.search.lattice import Span
 from vymova.search.lexicon_tree import lexicon_tree
@@ -112,7 +112,7 @@ def meaning_of(grammar: Grammar, words: Sequence[str]) -> Meaning:
 def agreement(ranking: Sequence[tuple[Sentence, float]]) -> list[float]:
     """For each word of the first sentence, the share of the sentences that have it there too."""
     winner, best = ranking[0]
-    shares = np.exp([POSTERIOR_SCALE * (score - best) for _, score in ranking])
+    shares = np.exp([SHARE_SCALE * (score - best) for _, score in ranking])
     totals = np.zeros(len(winner))
     for (sentence, _), share in zip(ranking, shares / shares.sum(), strict=True):
         for run in Levenshtein.editops(winner, sentence).as_matching_blocks():

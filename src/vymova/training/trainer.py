@@ -20,6 +20,7 @@ from vymova.recognition.model import Model
 from vymova.recognition.settings import SearchSettings, TrainingSummary
 from vymova.recognition.track_sources import Streams
 from vymova.training import schedule, stages
+from vymova.training.calibrating import calibrate
 from vymova.training.dev_set import choose_dev, limit_dev, shuffled
 from vymova.training.examples import ExampleMaker
 from vymova.training.first_guess import first_acoustics
@@ -169,7 +170,7 @@ def _train(prepared: Prepared, clips: list[Clip], dev: list[Clip], run: Executor
     if plain and recipe.stages:
         fitted = stages.run_stages(fitted, recipe, errors_of)
     tuned, dev_errors = model(fitted, SearchSettings(), 0), 0
-    search = tuned.search
+    search, heard = tuned.search, []
     if dev:
         heard = fitted.maker.dev_features(tuned, dev, noisy=False)
         search, dev_errors = tune(tuned, heard, run)
@@ -178,7 +179,8 @@ def _train(prepared: Prepared, clips: list[Clip], dev: list[Clip], run: Executor
             tuned, dev_errors = tune_weights(
                 replace(tuned, search=search), fitted.free_weights, heard, noisy, run
             )
+    calibration = calibrate(replace(tuned, search=search), clips, heard, run)
     fitted = stages.finish(replace(fitted, weights=tuned.weights), later)
     if later:
         networks = fit_networks(fitted.trainers, fitted.with_networks, run)
-    return model(fitted, search, dev_errors)
+    return replace(model(fitted, search, dev_errors), calibration=calibration)

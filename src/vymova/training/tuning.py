@@ -45,7 +45,7 @@ class _Trial:
 
     def __init__(self, model: Model, dev: Dev, run: Executor) -> None:
         self._model, self._run = model, run
-        lexicon = _dev_lexicon(model, dev)
+        lexicon = dev_lexicon(model, dev)
         words = Speaker(model, lexicon, "the dev set").free_vocabulary(isolated=False)
         self._tree = lexicon_tree(words.automaton, words.pronunciations)
         self._heard_as = ["", *(key(each.spelling) for each in lexicon.entries.values())]
@@ -139,7 +139,7 @@ def _descend(
     return options[at]
 
 
-def _dev_lexicon(model: Model, dev: Dev) -> Lexicon:
+def dev_lexicon(model: Model, dev: Dev) -> Lexicon:
     """The dev words and the commonest others, so that tuning stays quick on a large lexicon."""
     common = sorted(model.lexicon.entries.items(), key=lambda item: -item[1].heard)
     entries = dict(common[:_MOST_WORDS])
