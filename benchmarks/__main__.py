@@ -21,6 +21,7 @@ from benchmarks.jobs import (
     fsdd,
     grid,
     learned,
+    levels,
     lexicon,
     lips,
     lm,
@@ -39,7 +40,7 @@ JOBS = {
     for each in (
         *(an4, an4_best, pretrained, stages, fsdd, grid, cores, startup, trust),
         *(lips, published, noise, subbands),
-        *(lexicon, rules, learned, lm),
+        *(lexicon, rules, learned, lm, levels),
     )
 }
 

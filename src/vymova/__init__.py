@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from vymova.recognition.evaluation import SpeakerErrors as SpeakerErrors
     from vymova.recognition.evaluation import evaluate as evaluate
     from vymova.recognition.model import Model as Model
+    from vymova.recognition.post_processor import PhoneDecoder as PhoneDecoder
+    from vymova.recognition.post_processor import PostProcessor as PostProcessor
+    from vymova.recognition.post_processor_folder import load_post_processor as load_post_processor
     from vymova.recognition.rates import ErrorRate as ErrorRate
     from vymova.recognition.readout import Readout as Readout
     from vymova.recognition.recognizer import Recognizer as Recognizer
@@ -40,6 +43,8 @@ if TYPE_CHECKING:
     from vymova.training.checking import CorpusReport as CorpusReport
     from vymova.training.checking import check as check
     from vymova.training.corpus_alignment import align as align
+    from vymova.training.post_processing import add_post_processor as add_post_processor
+    from vymova.training.post_processing import train_post_processor as train_post_processor
     from vymova.training.prompting import Prompts as Prompts
     from vymova.training.prompting import prompts as prompts
     from vymova.training.trainer import train as train
@@ -55,6 +60,8 @@ _MODULES = {
     "recognition.evaluation": ["Confusion", "Evaluation", "SpeakerErrors", "evaluate"],
     "recognition.rates": ["ErrorRate"],
     "recognition.model": ["Model"],
+    "recognition.post_processor": ["PhoneDecoder", "PostProcessor"],
+    "recognition.post_processor_folder": ["load_post_processor"],
     "recognition.readout": ["Readout"],
     "recognition.recognizer": ["Recognizer"],
     "recognition.storage": ["load"],
@@ -73,6 +80,7 @@ _MODULES = {
     "training.checking": ["CorpusReport", "check"],
     "training.corpus_alignment": ["align"],
     "training.prompting": ["Prompts", "prompts"],
+    "training.post_processing": ["add_post_processor", "train_post_processor"],
     "training.trainer": ["train"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass, field, replace
 from vymova.errors import VymovaError, suggest
 from vymova.formats.files import as_path, write_whole
 
-_UNSAID = ("streams", ()), ("score", None), ("phones", None), ("meaning", None)
+_UNSAID = ("streams", ()), ("score", None), ("phones", None), ("meaning", None), ("new", False)
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,8 @@ class Word:
     confidence: float | None
     """The chance that the word is right. `None` in an alignment."""
     phones: tuple[Phone, ...]
+    new: bool = False
+    """Whether the lexicon lacks it, so that it was spelled from its phones."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import time
 from dataclasses import asdict
 from pathlib import Path
@@ -11,9 +12,9 @@ from typing import Any
 import click
 
 import vymova
-from vymova.cli import language_commands, next_steps, options, summaries
+from vymova.cli import language_commands, next_steps, options, postprocess_commands, summaries
 from vymova.cli.output import InOrderOfUse, say, status
-from vymova.errors import Problem, VymovaError, counted
+from vymova.errors import Problem, counted
 
 _CORPUS_HELP = "CORPUS is a manifest (.tsv or .csv), or a folder of recordings with transcripts."
 
@@ -91,12 +92,7 @@ def train(corpus: tuple[Path, ...], out: Path, **settings: Any) -> int:
     default="words",
     help="Search syllables or free phones in place of words, and print phones.",
 )
-@click.option("--nbest", type=options.COUNT, metavar="N", help="List up to N texts, as jsonl.")
-@click.option(
-    "--format",
-    type=click.Choice(["tsv", "jsonl", "ctm"], case_sensitive=False),
-    help="By default, tsv.",
-)
+@options.lists
 @click.option(
     "--lattices", type=options.PATH, metavar="DIR", help="Write word lattices there, as SLF."
 )
@@ -116,9 +112,7 @@ def recognize(
 
     An INPUT is an audio or video file, a folder or a manifest.
     """
-    format = format or ("jsonl" if nbest else "tsv")
-    if nbest and format != "jsonl":
-        raise VymovaError("--nbest", f"{format} has no place for a list", "Leave --format out")
+    format = options.list_format(format, nbest)
     from vymova.recognition.alignment_files import AlignmentFolder
 
     folder = AlignmentFolder(lattices, "slf") if lattices else None
@@ -238,15 +232,21 @@ def adapt(model: Path, corpus: Path, out: Path, **settings: Any) -> int:
 @options.model
 @options.as_json
 def info(model: Path, as_json: bool) -> int:
-    """Describe a model."""
-    facts = vymova.load(model).info()
-    print(_as_json(facts) if as_json else summaries.model(facts), flush=True)
+    """Describe a model or a post-processor."""
+    from vymova.formats.files import as_path
+    from vymova.recognition.post_processor_folder import HEADER
+
+    alone = os.path.isfile(as_path(model) / HEADER)  # noqa: PTH113  (pathlib's fails on a long name)
+    facts = (vymova.load_post_processor if alone else vymova.load)(model).info()
+    summary = summaries.post_processor if alone else summaries.model
+    print(_as_json(facts) if as_json else summary(facts), flush=True)
     return 0
 
 
 for command in (language_commands.lexicon, language_commands.lm, language_commands.convert):
     app.add_command(command)
 app.add_command(language_commands.prompts)
+app.add_command(postprocess_commands.postprocess)
 
 
 def _as_json(record: object) -> str:

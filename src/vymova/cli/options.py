@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 
 import click
 
+from vymova.errors import VymovaError
+
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 # Whether a path exists is left to the Python functions, which word that error themselves.
@@ -31,7 +33,7 @@ recipe = click.option(
     "--recipe",
     default="default",
     metavar="NAME|FILE.toml",
-    help="default, monophone, words (whole words), subbands, audiovisual, pretrained, or a file.",
+    help="default, monophone, words, subbands, audiovisual, levels, pretrained, or a file.",
 )
 encoder = click.option(
     "--encoder",
@@ -54,16 +56,46 @@ def recognizer(command: _Command) -> _Command:
     """The options that `Model.recognizer` takes, under the same names, and `streams`."""
     for option in (
         click.option(
-            "--beam-factor",
-            type=float,
-            default=1.0,
-            metavar="X",
-            help="Above 1, search more widely and slowly.",
+            "--search",
+            type=click.Choice(["direct", "levels"], case_sensitive=False),
+            help="levels goes through the model's post-processor.",
         ),
         click.option(
             "--reject/--no-reject",
             default=True,
             help="--no-reject gives the nearest words even for noise or other speech.",
+        ),
+    ):
+        command = option(command)
+    return tracks(overrides(vocabulary(command)))
+
+
+def lists(command: _Command) -> _Command:
+    command = click.option(
+        "--format",
+        type=click.Choice(["tsv", "jsonl", "ctm"], case_sensitive=False),
+        help="By default, tsv.",
+    )(command)
+    return click.option("--nbest", type=COUNT, metavar="N", help="List up to N texts, as jsonl.")(
+        command
+    )
+
+
+def list_format(format: str | None, nbest: int | None) -> str:
+    if nbest and format not in (None, "jsonl"):
+        raise VymovaError("--nbest", f"{format} has no place for a list", "Leave --format out")
+    return format or ("jsonl" if nbest else "tsv")
+
+
+def vocabulary(command: _Command) -> _Command:
+    """What may be said, and how widely it is searched."""
+    for option in (
+        click.option(
+            "--beam-factor",
+            type=float,
+            default=1.0,
+            metavar="X",
+            help="Above 1, search more widely and slowly.",
         ),
         click.option("--isolated", is_flag=True, help="Allow only one word in each recording."),
         click.option(
@@ -78,7 +110,7 @@ def recognizer(command: _Command) -> _Command:
         ),
     ):
         command = option(command)
-    return tracks(overrides(command))
+    return command
 
 
 def tracks(command: _Command) -> _Command:

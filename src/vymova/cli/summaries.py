@@ -105,7 +105,7 @@ def model(facts: Mapping[str, Any]) -> str:
             streams["Lag"] += f"; {facts['aligning_lag']} in alignments"
         streams["Weights"] = "follow each stream's reliability" if facts["reliability"] else "fixed"
     settings = (f"{name.replace('_', ' ')} {value:g}" for name, value in facts["search"].items())
-    return _table(
+    table = _table(
         {
             "Recipe": trained["recipe"],
             "Stages": ", ".join(trained["stages"]),
@@ -123,6 +123,29 @@ def model(facts: Mapping[str, Any]) -> str:
             else "nothing: there were too few recordings",
         }
     )
+    if not facts["distortions"]:
+        return table
+    return f"{table}\n\nDefault search: {trained['search']}. {_distortions(facts['distortions'])}"
+
+
+def post_processor(facts: Mapping[str, Any]) -> str:
+    rows = {
+        "Vocabulary": counted(facts["words"], "word"),
+        "Units": _units(facts["unit_kind"], facts["units"]),
+        "It reads": _units("phones", facts["heard_units"]),
+    }
+    return f"{_table(rows)}\n\n{_distortions(facts['distortions'])}"
+
+
+def _distortions(facts: Mapping[str, Any]) -> str:
+    text = f"The post-processor keeps {facts['kept']:,} of {counted(facts['models'], 'model')}."
+    rows = {
+        f"{each['said']} → {' '.join(each['heard']) or '(nothing)'}": (
+            f"{counted(each['count'], 'time')}, {each['share']:.0%} of all {each['said']}"
+        )
+        for each in facts["commonest"]
+    }
+    return f"{text} Commonest distortions, said → heard:\n{_table(rows)}" if rows else text
 
 
 def _stream(facts: Mapping[str, Any], several: bool) -> str:

@@ -101,13 +101,18 @@ def decode(
 
 
 def timed_word(
-    spelling: str, span: Span, confidence: float | None, unit_names: Sequence[str], sound: Sound
+    spelling: str,
+    span: Span,
+    confidence: float | None,
+    unit_names: Sequence[str],
+    sound: Sound,
+    new: bool = False,
 ) -> Word:
     phones = tuple(
         Phone(unit_names[each.label], seconds(each.start, sound), seconds(each.stop, sound))
         for each in span.parts
     )
-    return Word(spelling, phones[0].start, phones[-1].end, confidence, phones)
+    return Word(spelling, phones[0].start, phones[-1].end, confidence, phones, new)
 
 
 def seconds(frame: int, sound: Sound) -> float:

@@ -35,6 +35,7 @@ _ORDER = 3
 _ENOUGH_WIDENING = 3
 _COSTS, _FREE_COSTS = Costs(11.0, 0.0, 5.0), Costs(5.0, 0.0, 5.0)
 _PRUNING = Pruning(130.0, 300, 50.0, looks_ahead=True, twin_beam=30.0)
+_DOUBTING = _PRUNING._replace(beam=110.0, lattice_beam=60.0)
 
 
 class FirstLevel:
@@ -42,6 +43,8 @@ class FirstLevel:
 
     Syllables of a `kind` come from `lexicon`, or else from the model's own, unless `syllables`
     gives them. They follow an n-gram of an `order`, or are free at 0, as phones are by default.
+    A `doubtful` one suits level 2: it keeps more rivals, and is free by default, since an n-gram
+    would turn misheard phones into other words.
     """
 
     def __init__(
@@ -54,9 +57,10 @@ class FirstLevel:
         order: int | None = None,
         syllables: SyllableSet | None = None,
         beam_factor: float = 1.0,
+        doubtful: bool = False,
     ) -> None:
         if syllables is None:
-            order = (0 if units == "phones" else _ORDER) if order is None else order
+            order = (0 if units == "phones" or doubtful else _ORDER) if order is None else order
             syllables = syllables_for(
                 model, lexicon, "phones" if units == "phones" else kind, order
             )
@@ -67,7 +71,7 @@ class FirstLevel:
             _COSTS if syllables.has_contexts else _FREE_COSTS,
             searchable(_with_places(search_units(model.product, model.search).table)),
         )
-        self._pruning = _PRUNING.widened(beam_factor)
+        self._pruning = (_DOUBTING if doubtful else _PRUNING).widened(beam_factor)
         self._units = ints(np.repeat(np.arange(count), len(PLACES)))
         self._columns = [
             (first + np.concatenate(own), offsets_of([len(each) for each in own])[:-1])

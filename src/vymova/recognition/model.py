@@ -22,6 +22,7 @@ from vymova.features.spectrum import FRAME_RATE, band_centres
 from vymova.features.track_front_end import TrackFrontEnd
 from vymova.formats.files import PathLike, as_path
 from vymova.language.lexicon import Lexicon
+from vymova.levels.distortions import Distortions
 from vymova.recognition import overrides
 from vymova.recognition.aligner import Aligner, in_step
 from vymova.recognition.confidence import Calibration
@@ -58,6 +59,8 @@ class Model:
     state_counts: Doubles | None = None
     """In a model that adapts to each voice: the frames that each state had in training."""
     calibration: Calibration = field(default_factory=Calibration)
+    distortions: Distortions | None = None
+    """The post-processor: how level 1 mishears each phone."""
 
     @cached_property
     def voice_fitter(self) -> VoiceFitter | None:
@@ -148,6 +151,7 @@ class Model:
         face_model: PathLike | None = None,
         units: str = "words",
         scorer: Knowledge | None = None,
+        search: str | None = None,
     ) -> Recognizer:
         """A recogniser for any sequence of words, under `lm` or a JSGF `grammar`, or for one word.
 
@@ -157,16 +161,20 @@ class Model:
 
         With `units` "syllables" or "phones", it knows no words and gives phones. A `scorer` chooses
         among the best sentences: a function from words to a log score, an n-gram or a grammar.
+
+        `search` is "direct", or "levels" for a model that has a post-processor.
         """
         model = self.adjusted(weights=weights, lag=lag)
         if units != "words":
             from vymova.recognition.phone_recognizer import PhoneRecognizer
 
             of_words = {"--lm": lm, "--grammar": grammar, "--isolated": isolated, "scorer": scorer}
+            of_words["--search"] = search
             return PhoneRecognizer(model, units, lexicon, beam_factor, face_model, of_words)
         return Recognizer(
             model,
             scorer=scorer,
+            search=search or self.training.search,
             lexicon=lexicon,
             lm=lm,
             grammar=grammar,
@@ -243,6 +251,7 @@ class Model:
             "across_units": self.drift.across,
             "reliability": self.reliability is not None,
             "search": msgspec.to_builtins(self.search),
+            "distortions": self.distortions.info() if self.distortions else None,
             "training": msgspec.to_builtins(self.training),
         }
 

@@ -8,30 +8,31 @@ from typing import TYPE_CHECKING
 
 from vymova.corpus.reading import Source, read_corpus
 from vymova.corpus.utterance import Utterance
-from vymova.errors import Problem, VymovaError
+from vymova.errors import Problem, VymovaError, suggest
 from vymova.features.audio import Sound
 from vymova.features.front_end import Features
-from vymova.formats.files import PathLike, as_path
-from vymova.language.lexicon_sources import given_lexicon, with_additions
+from vymova.formats.files import PathLike
 from vymova.language.word_automaton import or_silence
 from vymova.recognition.decoding import LARGE_VOCABULARY, timed_word
 from vymova.recognition.hearing import Listener, Scores
 from vymova.recognition.inputs import Audio, open_audio, through_corpus
 from vymova.recognition.judge import Judge
-from vymova.recognition.scoring import repeatable_blocks
+from vymova.recognition.scoring import repeatable_blocks, score_blocks
 from vymova.recognition.searches import AcrossUnits, Blocks, Found, StreamByStream, WithinUnits
 from vymova.recognition.third_level import Interpreted, Knowledge, interpreter_of, meaning_of
 from vymova.recognition.track_sources import Streams
-from vymova.recognition.vocabulary import Speaker
+from vymova.recognition.vocabulary import chosen_vocabulary
 from vymova.recognition.word_lattices import word_lattice
-from vymova.results import Alternative, Result, WordArc, WordLattice
+from vymova.results import Alternative, Result, Word, WordArc, WordLattice
 
 if TYPE_CHECKING:
     from vymova.language.grammar import Grammar
     from vymova.language.language_model import LanguageModel
     from vymova.recognition.model import Model
+    from vymova.recognition.through_levels import ThroughLevels
 
 _NARROWEST, _WIDEST = 0.1, 100
+_SEARCHES = "direct", "levels"
 
 
 class Recognizer:
@@ -39,6 +40,7 @@ class Recognizer:
 
     units = "words"
     _grammar: Grammar | None = None
+    _levels: ThroughLevels | None = None
 
     def __init__(
         self,
@@ -52,23 +54,15 @@ class Recognizer:
         beam_factor: float,
         face_model: PathLike | None,
         scorer: Knowledge | None,
+        search: str,
     ) -> None:
-        given = {"--lm": lm is not None, "--grammar": grammar is not None, "--isolated": isolated}
-        if len(both := [name for name in given if given[name]]) > 1:
-            raise VymovaError(" and ".join(both), "these exclude each other", "Give one")
         check_beam_factor(beam_factor)
-        if grammar is not None:
-            speaker = Speaker(model, with_additions(model.lexicon, lexicon))
-            words = speaker.grammar_vocabulary(as_path(grammar))
-        else:
-            where = "the model's vocabulary" if lexicon is None else as_path(lexicon)
-            speaker = Speaker(model, given_lexicon(lexicon, model.lexicon), where)
-            words = (
-                speaker.free_vocabulary(isolated) if lm is None else speaker.ngram_vocabulary(lm)
-            )
+        if search not in _SEARCHES:
+            fix = suggest(str(search), _SEARCHES)
+            raise VymovaError(f"search={search!r}", "there is no such search", fix)
+        self.lexicon, words = chosen_vocabulary(model, lexicon, lm, grammar, isolated)
         automaton = or_silence(words.automaton) if reject else words.automaton
         self.model = model
-        self.lexicon = speaker.lexicon
         self._spelling = words.spelling
         self._face_model = face_model
         loop = grammar is None and not isolated
@@ -77,10 +71,18 @@ class Recognizer:
         self._judge = Judge(model, loop, reject, reject and closed)
         tuned = words.settings(model.search, free=loop, isolated=isolated)
         free = isolated and model.drift.lag is None and len(model.streams) > 1
-        search = StreamByStream if free else AcrossUnits if model.product.across else WithinUnits
-        self._search: Callable[[Blocks, int], Found | None] = search(
-            replace(model, search=tuned), automaton, words.pronunciations, tuned.beam, beam_factor
-        )
+        direct = StreamByStream if free else AcrossUnits if model.product.across else WithinUnits
+        searched, said = replace(model, search=tuned), words.pronunciations
+        self._search: Callable[[Blocks, int], Found | None]
+        if search == "levels":
+            from vymova.recognition.through_levels import ThroughLevels
+
+            known = self.lexicon if grammar is None else model.lexicon
+            self._search = self._levels = ThroughLevels(
+                searched, known, automaton, said, beam_factor
+            )
+        else:
+            self._search = direct(searched, automaton, said, tuned.beam, beam_factor)
         self._grammar = words.grammar
         if scorer is not None:
             interpreter = interpreter_of(scorer, tuned.language_weight)
@@ -103,7 +105,7 @@ class Recognizer:
         the graph of its words' rivals. `streams` gives tracks by name. `scores` gives frames ×
         states of log scores, which replace a stream's own.
         """
-        _check_nbest(nbest)
+        check_nbest(nbest)
         listener = Listener(self.model, streams, self._face_model)
         return self._recognize(listener, *open_audio(audio, sample_rate), nbest, lattice, scores)
 
@@ -121,7 +123,7 @@ class Recognizer:
 
         A model that adapts to voices pools the recordings that have one speaker.
         """
-        _check_nbest(nbest)
+        check_nbest(nbest)
         corpus = read_corpus(inputs, split=split, transcribed=False)
         listener = Listener(self.model, streams, self._face_model, corpus.utterances)
         listener.sources.check_for(corpus.utterances)
@@ -132,6 +134,14 @@ class Recognizer:
             "Recognising",
             listener.read,
         )
+
+    def follow(self, audio: Audio, sample_rate: int | None = None) -> Iterator[Word]:
+        """Each word as soon as levels 1 and 2 have settled it. Needs `search="levels"`."""
+        if (levels := self._levels) is None:
+            raise VymovaError("follow", "it works through the levels", 'Pass search="levels"')
+        utterance, sound = open_audio(audio, sample_rate)
+        features = Listener(self.model, None, self._face_model).hear(utterance, sound)
+        return levels.follow(score_blocks(self.model, features), self._spelling, sound)
 
     def _recognize(
         self,
@@ -171,16 +181,20 @@ class Recognizer:
         if confidences is None:  # what was nearly heard stays among the alternatives
             nothing = (), found.ranking[0][1]
             found, confidences = replace(found, words=[], ranking=[nothing, *found.ranking]), []
+        spelling = found.spelling(self._spelling)
+        new = {label for label, each in found.spelled.items() if each.is_new}
         words = tuple(
-            timed_word(self._spelling(each.label), each, confidence, model.unit_names, sound)
+            timed_word(
+                spelling(each.label), each, confidence, model.unit_names, sound, each.label in new
+            )
             for each, confidence in zip(found.words, confidences, strict=True)
         )
         scores: dict[str, float] = {}
         for labels, value in found.ranking:
-            scores.setdefault(" ".join(map(self._spelling, labels)), value)
+            scores.setdefault(" ".join(map(spelling, labels)), value)
         alternatives = tuple(Alternative(each, round(scores[each], 3)) for each in scores)[:nbest]
         least = min(confidences, default=0.0)
-        graph = word_lattice(found.lattice, self._spelling, sound) if lattice else None
+        graph = word_lattice(found.lattice, spelling, sound) if lattice else None
         return Result(name, next(iter(scores)), least, words, alternatives, *span, graph)
 
 
@@ -190,6 +204,6 @@ def check_beam_factor(beam_factor: float) -> None:
         raise VymovaError(f"beam_factor={beam_factor}", "it is out of range", fix)
 
 
-def _check_nbest(nbest: int) -> None:
+def check_nbest(nbest: int) -> None:
     if nbest < 1:
         raise VymovaError(f"nbest={nbest}", "there would be no result", "Give 1 or more")

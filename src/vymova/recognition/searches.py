@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -40,12 +40,21 @@ if TYPE_CHECKING:
 Blocks = Callable[[], Iterable[Floats]]
 Sentence = tuple[int, ...]
 
-_LATTICE_BEAM = 60.0
+LATTICE_BEAM = 60.0
 POSTERIOR_SCALE = 1 / 12
 SHARE_SCALE = 1 / 24
 """For confidences, which gain from far rivals too."""
 _MOST_LATTICE_FRAMES = 6000  # the product of a longer lattice would take too much memory
 _MOST_JOINTS = 1000  # between words, for a grammar to be built in full
+
+
+class Spelled(NamedTuple):
+    """A word that was spelled from its units."""
+
+    units: tuple[int, ...]
+    text: str
+    is_new: bool
+    """Whether the lexicon lacks that spelling."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +66,11 @@ class Found:
     """The sentence of `words` and its score, then any rivals."""
     lattice: Lattice
     """Of the first search."""
+    spelled: Mapping[int, Spelled] = field(default_factory=dict)
+    """For the labels that the vocabulary lacks."""
+
+    def spelling(self, listed: Callable[[int], str]) -> Callable[[int], str]:
+        return lambda label: self.spelled[label].text if label in self.spelled else listed(label)
 
 
 class WithinUnits:
@@ -68,7 +82,7 @@ class WithinUnits:
         self._graph = search_graph(
             search_units(model.product, model.search), model.search, lexicon_tree(words, said)
         )
-        self.pruning = pruning_for(self._graph, beam, _LATTICE_BEAM).widened(width)
+        self.pruning = pruning_for(self._graph, beam, LATTICE_BEAM).widened(width)
         release_pages()
         self._spare_nodes: SimpleQueue[Nodes] = SimpleQueue()
 
@@ -83,7 +97,7 @@ class WithinUnits:
 
     def __call__(self, blocks: Blocks, nbest: int) -> Found | None:
         lattice = self.lattice(blocks, nbest)
-        return _found(lattice, nbest) if lattice else None
+        return found_in(lattice, nbest) if lattice else None
 
 
 class AcrossUnits:
@@ -108,10 +122,10 @@ class AcrossUnits:
     def __call__(self, blocks: Blocks, nbest: int) -> Found | None:
         if (lattice := self._first.lattice(blocks, nbest)) is None:
             return None
-        first, beam = _found(lattice, nbest), self._first.pruning.beam
+        first, beam = found_in(lattice, nbest), self._first.pruning.beam
         if lattice.frames > _MOST_LATTICE_FRAMES and not (self._whole and nbest == 1):
             return first
-        search = self._whole or self._search(*lattice.word_graph(_LATTICE_BEAM))
+        search = self._whole or self._search(*lattice.word_graph(LATTICE_BEAM))
         if (winner := search.best(blocks, beam)) is None:
             return first
         paths = {_labels(winner.best_words()): winner}
@@ -193,7 +207,7 @@ def _is_small(words: WordAutomaton) -> bool:
     )
 
 
-def _found(lattice: Lattice, nbest: int) -> Found:
+def found_in(lattice: Lattice, nbest: int) -> Found:
     words = lattice.best_words()
     rivals = lattice.best_sentences(nbest) if nbest > 1 else []
     ranking = [(_labels(words), lattice.score), *rivals]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 import msgspec
 
 
@@ -47,3 +49,5 @@ class TrainingSummary(msgspec.Struct, frozen=True):
     """Those that were clearly worse on dev."""
     adapted_seconds: float = 0.0
     """Of the sound that `adapt` has fitted the model to since."""
+    search: Literal["direct", "levels"] = "direct"
+    """The one that recognition uses unless it is told otherwise."""

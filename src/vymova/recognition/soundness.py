@@ -38,6 +38,11 @@ def _checks(model: Model) -> _Checks:
     if model.reliability:
         usual = model.reliability.usual_contrasts
         yield "contrasts", len(usual) == 1 + len(front_ends.bands) and min(usual) > 0
+    if model.distortions:
+        yield (
+            "post-processor",
+            model.distortions.hidden == model.distortions.observed == model.unit_names,
+        )
     yield "streams", len(model.streams) > 0
     for stream, table in zip(model.streams, model.units, strict=True):
         yield from _stream_checks(stream, front_ends.first_dimension[-1])

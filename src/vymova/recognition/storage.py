@@ -40,6 +40,7 @@ from vymova.formats.files import (
 from vymova.formats.mapped_arrays import DAMAGE
 from vymova.language.lexicon import Lexicon
 from vymova.language.stored_lexicon import FORMS_FILE, Record, restore, store
+from vymova.levels.distortions import Distortions
 from vymova.recognition.confidence import Calibration
 from vymova.recognition.model import Model
 from vymova.recognition.settings import Reliability, SearchSettings, TrainingSummary
@@ -48,7 +49,9 @@ from vymova.recognition.soundness import find_flaw
 FORMAT = "vymova-model"
 VERSION = 3
 _HEADER = "model.json"
-_PART = re.compile(rf"(arrays|lexicon)-[0-9a-f]{{16}}\.(safetensors|json)|{FORMS_FILE.pattern}")
+_PART = re.compile(
+    rf"(arrays|lexicon|distortions)-[0-9a-f]{{16}}\.(safetensors|json)|{FORMS_FILE.pattern}"
+)
 _DAMAGE = (*DAMAGE, safetensors.SafetensorError)
 _MIXTURE_ARRAYS = ("first_gaussian", "weights", "means", "variances")
 _SOUND_ARRAYS = ("means", "covariances")
@@ -57,7 +60,7 @@ _ENCODER = "front_end.encoder."
 _TRACK_ARRAYS = ("columns", "means", "deviations", "projection")
 
 
-class _Identity(msgspec.Struct):
+class Identity(msgspec.Struct):
     format: str
     version: int
 
@@ -76,7 +79,7 @@ class _TrackHeader(msgspec.Struct):
     deltas: int
 
 
-class _Header(_Identity):
+class _Header(Identity):
     arrays: str
     lexicon: str
     sample_rate: int
@@ -90,11 +93,12 @@ class _Header(_Identity):
     reliability: Reliability | None = None
     aligning_lag: int | None = None
     calibration: Calibration = Calibration()
+    distortions: str | None = None
 
 
 def check_destination(folder: Path) -> None:
     """Refuse any folder that is neither new, nor empty, nor a model."""
-    check_own_folder(folder, _version(folder) is not None, _PART, "a model")
+    check_own_folder(folder, version_of(folder / _HEADER, FORMAT) is not None, _PART, "a model")
 
 
 def save(model: Model, folder: Path) -> None:
@@ -120,17 +124,25 @@ def save(model: Model, folder: Path) -> None:
         model.aligning_lag,
         model.calibration,
     )
+    if model.distortions:
+        data = msgspec.json.encode(model.distortions)
+        header.distortions = _write_part(folder, "distortions", "json", data)
     write_whole(folder / _HEADER, msgspec.json.format(msgspec.json.encode(header)) + b"\n")
     for path in folder.iterdir():
         ours = _PART.fullmatch(path.name) or path.name.endswith(PARTIAL_SUFFIX)
-        if ours and path.name not in (header.arrays, header.lexicon, lexicon.forms):
+        if ours and path.name not in (
+            header.arrays,
+            header.lexicon,
+            header.distortions,
+            lexicon.forms,
+        ):
             path.unlink(missing_ok=True)
 
 
 def load(folder: PathLike) -> Model:
     """Open a model folder. No code in it is ever run."""
     folder = as_path(folder)
-    version = _version(folder)
+    version = version_of(folder / _HEADER, FORMAT)
     if version is None:
         fix = "Give the folder that 'vymova train --out' wrote, before any recordings"
         if folder.is_file():
@@ -146,6 +158,9 @@ def load(folder: PathLike) -> Model:
             arrays = {re.sub(r"^units", "stream0.units", key): each for key, each in arrays.items()}
         record = msgspec.json.decode(_read_part(folder, header.lexicon), type=Record)
         model = _model(header, arrays, restore(record, folder))
+        if header.distortions:
+            data = _read_part(folder, header.distortions)
+            model = replace(model, distortions=msgspec.json.decode(data, type=Distortions))
         if flaw := find_flaw(model):
             raise ValueError(flaw)
     except _DAMAGE as error:
@@ -155,12 +170,12 @@ def load(folder: PathLike) -> Model:
     return model
 
 
-def _version(folder: Path) -> int | None:
+def version_of(header: Path, format: str) -> int | None:
     try:
-        identity = msgspec.json.decode((folder / _HEADER).read_bytes(), type=_Identity)
+        identity = msgspec.json.decode(header.read_bytes(), type=Identity)
     except (OSError, ValueError, RecursionError, msgspec.DecodeError):
         return None
-    return identity.version if identity.format == FORMAT else None
+    return identity.version if identity.format == format else None
 
 
 def _write_part(folder: Path, stem: str, suffix: str, data: bytes) -> str:

@@ -6,7 +6,7 @@ import math
 import numbers
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -15,7 +15,7 @@ from rapidfuzz.distance import Levenshtein
 
 from vymova.errors import VymovaError
 from vymova.formats.files import PathLike, as_path
-from vymova.language.pronunciations import flatten
+from vymova.language.pronunciations import Coded, flatten
 from vymova.language.word_automaton import word_chain
 from vymova.recognition.decoding import decode, pruning_for, search_graph
 from vymova.recognition.searches import SHARE_SCALE, Blocks, Found, Sentence
@@ -140,28 +140,33 @@ class Interpreted:
         for sentence, score in found.ranking:
             scores.setdefault(sentence, score)
         offered = list(scores.items())
-        spelled = [([*map(self._words.spelling, each)], score) for each, score in offered]
+        spelling = found.spelling(self._words.spelling)
+        spelled = [([*map(spelling, each)], score) for each, score in offered]
         replaces = self._interpreter.lm and not self._words.grammar
-        priors = [self._priors(each) for each in scores] if replaces else None
+        priors = [self._priors(each, found.spelled) for each in scores] if replaces else None
         chosen = self._interpreter.choose(spelled, priors)
         ranking = [(offered[at][0], total) for at, total in chosen]
         if ranking and ranking[0][0] == offered[0][0]:
             return replace(found, ranking=ranking)
-        words = self._aligned(ranking[0][0], blocks) if ranking and ranking[0][0] else []
+        words = self._aligned(ranking[0][0], found, blocks) if ranking and ranking[0][0] else []
         if not words:
             silence = ranking[0][1] if ranking else 0.0
-            return Found([], [], [((), silence), *ranking], found.lattice)
-        return Found(words, agreement(ranking), ranking, found.lattice)
+            return replace(found, words=[], shares=[], ranking=[((), silence), *ranking])
+        return replace(found, words=words, shares=agreement(ranking), ranking=ranking)
 
-    def _priors(self, sentence: Sentence) -> list[float]:
+    def _priors(self, sentence: Sentence, new: Container[int]) -> list[float]:
         automaton, state, found = self._words.automaton, 0, []
         for word in sentence:
-            state, weight = max(automaton.steps(state, word), key=lambda each: each[1])
+            steps = (
+                [(automaton.others.target, 0.0)] if word in new else automaton.steps(state, word)
+            )
+            state, weight = max(steps, key=lambda each: each[1])
             found.append(weight)
         return [*found, automaton.final.item(state) if sentence else 0.0]
 
-    def _aligned(self, sentence: Sentence, blocks: Blocks) -> list[Span]:
+    def _aligned(self, sentence: Sentence, found: Found, blocks: Blocks) -> list[Span]:
         model, said = self._model, self._words.pronunciations.of(set(sentence))
+        said |= {label: [Coded(each.units, 0.0)] for label, each in found.spelled.items()}
         tree = lexicon_tree(word_chain(len(sentence)), flatten(said[each] for each in sentence))
         graph = search_graph(model.aligning_units, model.search, tree)
         lattice = decode(graph, pruning_for(graph, 2 * model.search.beam), blocks)

@@ -9,19 +9,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from msgspec import structs
 
 from vymova.arrays import NONE, ints
 from vymova.errors import VymovaError, listing
-from vymova.formats.files import as_path
+from vymova.formats.files import PathLike, as_path
 from vymova.formats.mapped_arrays import release_pages
 from vymova.language.entries import Entry
 from vymova.language.forms import Forms
 from vymova.language.inventory import Inventory
 from vymova.language.lexicon import Lexicon
+from vymova.language.lexicon_sources import given_lexicon, with_additions
 from vymova.language.pronunciations import Coded, Pronunciations, Variants, flatten
 from vymova.language.spelling import fold
 from vymova.language.word_automaton import WordAutomaton, one_word, word_loop
@@ -32,7 +33,6 @@ from vymova.recognition.settings import SearchSettings
 if TYPE_CHECKING:
     from vymova.language.grammar import Grammar
     from vymova.language.language_model import LanguageModel
-    from vymova.recognition.model import Model
 
 _log = logging.getLogger(__name__)
 _NOTABLE_SHARE = 0.1
@@ -65,10 +65,40 @@ class Vocabulary:
         return structs.replace(tuned, language_weight=weight, word_penalty=0.0)
 
 
+class Phonetic(Protocol):
+    """A model, or a post-processor."""
+
+    @property
+    def unit_names(self) -> tuple[str, ...]: ...
+
+    @property
+    def lexicon(self) -> Lexicon: ...
+
+
+def chosen_vocabulary(
+    model: Phonetic,
+    lexicon: PathLike | None,
+    lm: LanguageModel | PathLike | None,
+    grammar: PathLike | None,
+    isolated: bool,
+) -> tuple[Lexicon, Vocabulary]:
+    """What the options of recognition allow to be said."""
+    given = {"--lm": lm is not None, "--grammar": grammar is not None, "--isolated": isolated}
+    if len(both := [name for name in given if given[name]]) > 1:
+        raise VymovaError(" and ".join(both), "these exclude each other", "Give one")
+    if grammar is not None:
+        speaker = Speaker(model, with_additions(model.lexicon, lexicon))
+        return speaker.lexicon, speaker.grammar_vocabulary(as_path(grammar))
+    where = "the model's vocabulary" if lexicon is None else as_path(lexicon)
+    speaker = Speaker(model, given_lexicon(lexicon, model.lexicon), where)
+    words = speaker.free_vocabulary(isolated) if lm is None else speaker.ngram_vocabulary(lm)
+    return speaker.lexicon, words
+
+
 class Speaker:
     """Says a lexicon's words in a model's units."""
 
-    def __init__(self, model: Model, lexicon: Lexicon, where: object = "the model") -> None:
+    def __init__(self, model: Phonetic, lexicon: Lexicon, where: object = "the model") -> None:
         self._model, self._lexicon, self._where = model, lexicon, where
         alike = lexicon.kind == model.lexicon.kind != "words"
         self._inventory = Inventory(model.unit_names, lexicon if alike else None)

@@ -72,6 +72,8 @@ class Recipe(msgspec.Struct, frozen=True):
     training: Literal["joint", "apart"] = "joint"
     noise: bool = False
     reliability: bool = True
+    levels: bool = False
+    """Also train a post-processor, on what models trained without each fold hear in it."""
 
 
 RECIPES = {
@@ -80,6 +82,7 @@ RECIPES = {
         Recipe("default", by_place=True, stages=STAGES),
         Recipe("pretrained", by_place=True, stages=STAGES, encoder=True),
         Recipe("monophone"),
+        Recipe("levels", by_place=True, stages=STAGES, levels=True),
         Recipe("words", whole_words=True, max_gaussians=8),
         Recipe("subbands", by_place=True, split="learned"),
         Recipe(
@@ -134,6 +137,8 @@ def _read_recipe(path: Path) -> Recipe:
     for key in sorted(changes.keys() & {"bands", "full_band"}):
         if recipe.split not in ("bands", "learned"):
             raise VymovaError(path, f"'{key}' needs a split into bands", 'Add split = "learned"')
+    if recipe.levels and recipe.whole_words is not False:
+        raise VymovaError(path, "the levels need phones or letters, not whole words", "Remove one")
     return recipe
 
 

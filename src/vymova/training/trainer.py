@@ -91,7 +91,12 @@ def train_prepared(
             f"no recording can be used for training ({len(prepared.problems)} set aside)",
             "Mend the problems that 'vymova check' lists",
         )
-    return _train(prepared, clips, dev, run)
+    model = _train(prepared, clips, dev, run)
+    if not prepared.recipe.levels:
+        return model
+    from vymova.training.post_processing import with_fold_mistakes
+
+    return with_fold_mistakes(model, clips, lambda rest: _train(prepared, rest, dev, run), run)
 
 
 def _train(prepared: Prepared, clips: list[Clip], dev: list[Clip], run: Executor) -> Model:
