@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
 
 _LIVELY = 1.15  # times the least change of speech
 _LEAST_CLARITY = 0.25
+_SEVERAL_STREAMS = 1.4  # times the misfit of one, for right words
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,8 @@ class Judge:
             return None
         fits = measure_fits(model, blocks(), words)
         if self.rejects_other_speech:
-            leeway = math.sqrt(streams) * (1 if by_ear else self._noisiness(features))
+            leeway = _SEVERAL_STREAMS if streams > 1 else 1.0
+            leeway *= 1.0 if by_ear else self._noisiness(features)
             if is_other_speech(words, found.shares, fits, changes > _LIVELY * least, leeway):
                 return None
         odds = log_odds(words, found.shares, fits, streams=streams, loop=self.loop)
