@@ -1,9 +1,10 @@
 """`pretrained` against `default` on voices that training never heard.
 
 Each Ukrainian speaker's model hears the other's isolated words, those among the 30,000 likeliest
-forms. AN4 is a free loop over an4.dic. A speaker's clips adapt together, or else each clip is heard
-alone. Times are of whole processes on one core. VYMOVA_SPLIT names the rows to score: test, unless
-it is set. AN4 is left out if it has none of them. The first run downloads the encoder.
+forms. AN4 is a free loop over an4.dic, for which `an4_best` has `default`. A speaker's clips adapt
+together, or else each clip is heard alone. Times are of whole processes on one core. VYMOVA_SPLIT
+names the rows to score: test, unless it is set. AN4 is left out if it has none of them. The first
+run downloads the encoder.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -33,7 +34,7 @@ def run(bench: Bench) -> list[str]:
         words = [each for each in unheard.split(task.split) if each.text in known]
         training = partial(task.training, lexicon=lexicon, corpora=[heard])
         name = f"{heard.folder.name}-to-{unheard.folder.name}"
-        rows += _rows(bench, name, training, words, "--lexicon", lexicon, "--isolated")
+        rows += _rows(bench, name, RECIPES, training, words, "--lexicon", lexicon, "--isolated")
 
     an4 = Corpus(bench.data / "an4")
     if sentences := an4.split(task.split):
@@ -43,7 +44,7 @@ def run(bench: Bench) -> list[str]:
                 an4, model, "--lexicon", an4.folder / "an4.dic", "--recipe", recipe
             )
 
-        rows += _rows(bench, "an4", training_an4, sentences)
+        rows += _rows(bench, "an4", RECIPES[1:], training_an4, sentences)
     header = [f"The {task.split} rows", "Words", "Training, seconds"]
     header += ["Word error in percent (95% interval)", "Times real time"]
     return [tables.table([*header, "Word error, each clip alone", "Times real time"], rows)]
@@ -52,6 +53,7 @@ def run(bench: Bench) -> list[str]:
 def _rows(
     bench: Bench,
     name: str,
+    recipes: Sequence[str],
     training: Callable[..., Command],
     utterances: Sequence[Utterance],
     *options: str | Path,
@@ -61,7 +63,7 @@ def _rows(
         for e in ("pooled", "alone")
     ]
     words = sum(len(each.text.split()) for each in utterances)
-    for recipe in RECIPES:
+    for recipe in recipes:
         model = bench.folder / f"{name}-{recipe}"
         seconds = run_once(training(model, recipe=recipe)).seconds
         row = [f"{name}, `{recipe}`", str(words), f"{seconds:.1f}"]
