@@ -8,7 +8,7 @@ from benchmarks.scoring import combined
 from benchmarks.trials import System, Trial
 
 SYSTEMS = {
-    "`default`, no lips": System("default"),
+    "no stages, no lips": System("no-stages"),
     "`audiovisual`, sound alone": System("audiovisual", lips=True, weights={"lips": 0}),
     "`audiovisual`, lips alone": System("audiovisual", lips=True, weights={"sound": 0}),
     "synchronous": System("synchronous", lips=True),

@@ -7,7 +7,7 @@ from benchmarks.noises import Condition
 from benchmarks.trials import System, Trial
 
 SYSTEMS = {
-    "`default`": System("default"),
+    "no stages": System("no-stages"),
     "`subbands`": System("subbands"),
     "in step": System("synchronous-bands"),
     "equal bands": System("equal-bands"),
@@ -20,9 +20,9 @@ def run(bench: Bench) -> list[str]:
     an4 = Corpus(bench.data / "an4")
     found = trials.run(Trial(an4, SYSTEMS, CONDITIONS, lexicon=an4.folder / "an4.dic"))
     gains = {
-        f"{how}, {each}: `subbands` against `default`": (
+        f"{how}, {each}: `subbands` against no stages": (
             scores["`subbands`"][each],
-            scores["`default`"][each],
+            scores["no stages"][each],
         )
         for how, scores in found.items()
         for each in CONDITIONS

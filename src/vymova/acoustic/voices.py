@@ -27,7 +27,7 @@ class VoiceFitter:
     """fMLLR. A prior of the model's own frames keeps the transform of a short clip near to none."""
 
     stream: Stream
-    """It must hear all the features."""
+    """It must hear all the sound's features."""
     pause: Ints
     counts: Doubles
     """Each state's frames in training."""

@@ -78,7 +78,10 @@ class Listener:
         if self._speakers:
             self._speakers.pooled(utterance.speaker)
         known = self._sampled.pop(utterance, None)
-        features = known[1] if known else features_of(model, spectrum(sound, rate), tracks, scores)
+        if known and not tracks:  # adaptation hears none
+            features = known[1]
+        else:
+            features = features_of(model, spectrum(sound, rate), tracks, scores)
         if features.narrow:
             _note_narrow_band(sound.rate, rate)
         return self._speakers.adapted(utterance.speaker, features) if self._speakers else features

@@ -65,7 +65,7 @@ class Model:
     @cached_property
     def voice_fitter(self) -> VoiceFitter | None:
         """`None` too where the sound's stream was dropped."""
-        if self.state_counts is None or not len(self.streams[0].dimensions):
+        if self.state_counts is None or self.front_ends.owner(self.streams[0].dimensions) != 0:
             return None
         return VoiceFitter(self.streams[0], self.pause_columns[0], self.state_counts)
 

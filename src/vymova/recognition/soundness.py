@@ -56,7 +56,7 @@ def _checks(model: Model) -> _Checks:
     if model.voice_fitter:
         stream, counts = model.streams[0], model.voice_fitter.counts
         yield "state counts", _finite(counts, len(stream.mixtures)) and counts.min() >= 0
-        everything = range(front_ends.first_dimension[-1])
+        everything = range(front_ends.sound.size)
         yield "adapting stream", np.array_equal(stream.dimensions, everything)
 
 

@@ -27,7 +27,7 @@ class Speakers:
         utterances: Iterable[Utterance],
         hear: Callable[[Utterance], Features],
     ) -> None:
-        self._fitter, self._hear = fitter, hear
+        self._fitter, self._hear, self._size = fitter, hear, len(fitter.stream.dimensions)
         self._said: dict[str | None, list[Utterance]] = defaultdict(list)
         for each in utterances:
             if each.speaker:
@@ -38,25 +38,31 @@ class Speakers:
     def adapted(self, speaker: str | None, features: Features) -> Features:
         """A recording with no speaker, or the only one of its speaker, adapts on itself."""
         if (transform := self.pooled(speaker)) is None:
-            transform = self._fitter.unsupervised(features.audible)
-        return replace(features, values=transformed(features.values, transform))
+            transform = self._fitter.unsupervised(self._sound(features))
+        sound, others = np.hsplit(features.values, [self._size])
+        return replace(features, values=np.hstack([transformed(sound, transform), others]))
 
     def pooled(self, speaker: str | None) -> Floats | None:
         if speaker not in self._locks:
             return None
         with self._locks[speaker]:
             if speaker not in self._transforms:
-                nothing = np.empty((0, len(self._fitter.stream.dimensions)), np.float32)
+                nothing = np.empty((0, self._size), np.float32)
                 frames = np.concatenate([nothing, *self._sample(self._said[speaker])])
                 self._transforms[speaker] = self._fitter.unsupervised(frames)
         return self._transforms[speaker]
+
+    def _sound(self, features: Features) -> Floats:
+        """Beside a track, digital silence is marked as missing and not as blank."""
+        values = features.audible[:, : self._size]
+        return values[~np.isnan(values[:, 0])]
 
     def _sample(self, utterances: list[Utterance]) -> Iterator[Floats]:
         """The same in whatever order the recordings were given."""
         frames = 0
         for each in sorted(utterances, key=lambda e: (zlib.crc32(ascii(e.id).encode()), e.id)):
             with contextlib.suppress(VymovaError):  # it is reported in its own turn
-                values = self._hear(each).audible
+                values = self._sound(self._hear(each))
                 if frames and frames + len(values) > MOST_FRAMES >= 2 * len(values):
                     return
                 frames += len(values)

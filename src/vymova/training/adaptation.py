@@ -19,6 +19,7 @@ from vymova.corpus.reading import Source, read_corpus
 from vymova.corpus.utterance import Corpus, Utterance
 from vymova.errors import Problem, VymovaError
 from vymova.features.audio import Sound
+from vymova.features.front_ends import FrontEnds
 from vymova.features.spectrum import FRAME_RATE, spectrum
 from vymova.formats.files import PathLike
 from vymova.language.lexicon_sources import with_additions
@@ -61,7 +62,7 @@ def adapt(
     rows = _read(corpus, split)
     speaker = Speaker(model, with_additions(model.lexicon, lexicon))
     if rows.utterances and all(each.text is None for each in rows.utterances):
-        if _fitter(model) is None:
+        if not (model.voice_fitter or _fitter(model)):
             raise VymovaError(where, "a model of several streams needs transcripts", "Add them")
         _log.warning(f"{where} has no transcripts. With them, adapting helps much more.")
 
@@ -84,7 +85,8 @@ def adapt(
         if not examples:
             cause = f"no recording can be used for adapting ({len(outcomes)} set aside)"
             raise VymovaError(where, cause, "Mend the problems above")
-        adapted = fit(model, examples, run)
+        staged = len(model.streams) > 1 and model.voice_fitter
+        adapted = (_fit_sound_apart if staged else fit)(model, examples, run)
     seconds = model.training.adapted_seconds + sum(len(e.values) for e in examples) / FRAME_RATE
     summary = msgspec.structs.replace(model.training, adapted_seconds=round(seconds, 2))
     return replace(adapted, training=summary)
@@ -114,6 +116,24 @@ def fit(model: Model, examples: Sequence[Example], run: Executor) -> Model:
         steps = max(lesson.usual_steps // 2, _FEWEST_STEPS)
         streams[0] = replace(streams[0], network=lesson.teach(network, steps, _RATE))
     return replace(model, streams=tuple(streams))
+
+
+def _fit_sound_apart(model: Model, examples: Sequence[Example], run: Executor) -> Model:
+    """The sound adapts as it would alone. Any bands only move their means."""
+    sound, first = model.front_ends.sound, model.streams[0]
+    alone = replace(
+        model,
+        front_ends=FrontEnds(sound),
+        streams=(replace(first, weight=1.0),),
+        units=model.units[:1],
+    )
+    alone = fit(alone, [replace(e, values=e.values[:, : sound.size]) for e in examples], run)
+    others = (fit(model, examples, run) if model.front_ends.bands else model).streams[1:]
+    return replace(
+        model,
+        front_ends=replace(model.front_ends, sound=alone.front_ends.sound),
+        streams=(replace(alone.streams[0], weight=first.weight), *others),
+    )
 
 
 def _supervised(fitter: VoiceFitter, trainer: BaumWelch, transform: Floats) -> Floats:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
@@ -139,7 +140,40 @@ def _read_recipe(path: Path) -> Recipe:
             raise VymovaError(path, f"'{key}' needs a split into bands", 'Add split = "learned"')
     if recipe.levels and recipe.whole_words is not False:
         raise VymovaError(path, "the levels need phones or letters, not whole words", "Remove one")
+    for barred, what, fix in _against_stages(recipe):
+        kept = tuple(each for each in recipe.stages if each not in barred)
+        if kept != recipe.stages and "stages" in changes:
+            stage = next(each for each in recipe.stages if each in barred)
+            left = ", ".join(f'"{each}"' for each in kept)
+            cause = f"the stage '{stage}' cannot go with {what}"
+            raise VymovaError(path, cause, f"{fix}, or write stages = [{left}]")
+        recipe = msgspec.structs.replace(recipe, stages=kept)
     return recipe
+
+
+def _against_stages(recipe: Recipe) -> Iterator[tuple[tuple[_Stage, ...], str, str]]:
+    """The stages that a setting rules out, that setting, and how to do without it."""
+    if recipe.noise:
+        yield STAGES, "'noise'", "Write noise = false"
+    if recipe.split == "cepstra":
+        yield STAGES, "a split into cepstra", 'Write split = "learned"'
+    has_sound = recipe.full_band and recipe.split != "none"
+    needs_sound = recipe.split != "none"
+    for name, plan in recipe.streams.items():
+        if plan.hertz:
+            needs_sound = True
+        elif (plan.source or name) == "sound":
+            has_sound = True
+            if name != "sound" or plan.weight == 0:
+                what = f"[streams.{name}], as it needs the whole sound under the name 'sound'"
+                yield STAGES, what, "Remove that table"
+            for key in StreamPlan.__struct_fields__:
+                if key not in ("source", "weight") and getattr(plan, key) not in (None, {}):
+                    yield STAGES, f"'{key}' in [streams.{name}]", "Remove that key"
+        if plan.states or plan.unit_states:
+            yield ("triphones", "durations"), f"states of its own for '{name}'", "Remove them"
+    if (needs_sound and not has_sound) or getattr(recipe.streams.get("sound"), "hertz", None):
+        yield STAGES, "bands alone", "Keep the whole sound in an empty [streams.sound]"
 
 
 def _check_keys(where: object, table: dict[str, Any], keys: list[str]) -> None:

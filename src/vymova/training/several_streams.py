@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from vymova.recognition.settings import Reliability
-from vymova.training import schedule
+from vymova.training import schedule, stages
 from vymova.training.examples import ExampleMaker
 from vymova.training.fitted import Fitted
 from vymova.training.noise import Noises
@@ -27,8 +28,22 @@ _ALIGNING_LAG = 3
 _MOST_WIDENED_STREAMS = 3  # the product of more would make alignment slow
 
 
+def join_streams(
+    sound: Fitted,
+    clips: Sequence[Clip],
+    dev: Sequence[Clip],
+    prepared: Prepared,
+    names: Sequence[str],
+) -> Fitted:
+    """The other streams join a sound that has been through its stages, and leave it as it is."""
+    heard = stages.in_voices(sound, sound.maker.examples(clips))
+    reference = sound.trainers[0].acoustics
+    joined = fit_several(reference, sound.maker, clips, heard, dev, prepared, names)
+    return replace(joined, sound=sound, stages=sound.stages, dropped=sound.dropped)
+
+
 def fit_several(
-    flat: Acoustics,
+    reference: Acoustics,
     sound_maker: ExampleMaker,
     clips: Sequence[Clip],
     sound_examples: Sequence[Example],
@@ -38,10 +53,8 @@ def fit_several(
 ) -> Fitted:
     recipe, run, sound = prepared.recipe, sound_maker.run, sound_maker.front_ends.sound
     small = min(recipe.max_gaussians, _REFERENCE_GAUSSIANS)
-    # Fitting an encoder has already trained a model of the sound.
-    reference = (
-        flat if sound.encoder else schedule.fit(flat, sound_examples, recipe, small, run).acoustics
-    )
+    if not (sound.encoder or recipe.stages):  # either has already trained a model of the sound
+        reference = schedule.fit(reference, sound_examples, recipe, small, run).acoustics
     pairs = list(zip(clips, sound_examples, strict=True))
     setup = set_up_streams(sound, reference, pairs, prepared.plans, recipe, run)
 
@@ -49,8 +62,12 @@ def fit_several(
     maker = ExampleMaker(setup.front_ends, sound_maker.inventory, run, noises)
     examples, plans = maker.examples(clips), setup.plans
     chosen_on_dev = any(each.states == "dev" for each in plans.values())
-    start = shaped(setup, names, examples, maker.examples(dev) if chosen_on_dev else [], run)
+    start = setup.acoustics
+    if not recipe.stages or any(each.states or each.unit_states for each in plans.values()):
+        start = shaped(setup, names, examples, maker.examples(dev) if chosen_on_dev else [], run)
     most = [each.max_gaussians or recipe.max_gaussians for each in plans.values()]
+    if recipe.stages:
+        most[0] = small  # it is only a guide
     trainers = schedule.fit_streams(start, examples, most, recipe.training == "joint", run)
 
     # Only ratios matter, so one weight can always stay as it is.

@@ -1,4 +1,4 @@
-"""What follows the monophones of one stream. A stage that is clearly worse on dev is not kept."""
+"""What follows the monophones of the sound. A stage that is clearly worse on dev is not kept."""
 
 from __future__ import annotations
 
@@ -83,17 +83,25 @@ def run_stages(fitted: Fitted, recipe: Recipe, dev_errors: Callable[[Fitted], in
 
 def finish(fitted: Fitted, borrowed: Sequence[Clip]) -> Fitted:
     """The last passes, which also take in the recordings that tuning had borrowed."""
+    if fitted.sound:
+        fitted = replace(fitted, sound=finish(fitted.sound, borrowed))
     more = fitted.maker.examples(borrowed)
     if fitted.voices is not None:
         fitter, voices = _fitter(fitted.trainers[0]), dict(fitted.voices)
         for voice, own in _by_voice(more).items():
             if voice not in voices:
                 voices[voice] = fitter.unsupervised(np.concatenate([more[e].values for e in own]))
-        more = [replace(each, values=_moved(each.values, voices.get(each.voice))) for each in more]
         fitted = replace(fitted, voices=voices)
+        more = in_voices(fitted, more)
     for trainer in fitted.trainers:
         schedule.finish(trainer, more)
     return _taught(fitted, _LAST_SHARE, _LAST_RATE) if more and fitted.network else fitted
+
+
+def in_voices(fitted: Fitted, examples: Sequence[Example]) -> list[Example]:
+    """Each through its speaker's transform, if it has one."""
+    voices = fitted.voices or {}
+    return [replace(each, values=_moved(each.values, voices.get(each.voice))) for each in examples]
 
 
 def with_encoder(fitted: Fitted, whisper: Whisper, most: int) -> Fitted:

@@ -80,6 +80,8 @@ def set_up_streams(
     ]
     spectra = [each.spectrum for each in clips]
     plans = split_plans(recipe, sound.rate, list(zip(spectra, telling, strict=True))) | plans
+    if recipe.stages:
+        plans = {SOUND: plans[SOUND]} | plans
     own = {
         name: _band(name, each, sound.rate, clips)
         if each.hertz
@@ -176,7 +178,9 @@ def _dimensions(
     name: str, plan: StreamPlan, maker: FrontEnd | BandFrontEnd | TrackFrontEnd
 ) -> Ints:
     """Among the features of the stream's own front end."""
-    if isinstance(maker, TrackFrontEnd) or (isinstance(maker, FrontEnd) and maker.encoder):
+    if isinstance(maker, TrackFrontEnd) or (
+        isinstance(maker, FrontEnd) and (maker.encoder or maker.projection is not None)
+    ):
         return ints(np.arange(maker.size))
     statics = maker.size // 3
     orders = np.arange(3 if plan.deltas is None else plan.deltas + 1)

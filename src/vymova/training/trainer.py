@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import msgspec
 
-from vymova.acoustic.topology import stretched
 from vymova.corpus.reading import Source, read_corpus
 from vymova.errors import VymovaError
 from vymova.features.front_end import FrontEnd
@@ -28,10 +27,10 @@ from vymova.training.fitted import Fitted
 from vymova.training.networks import fit_networks
 from vymova.training.preparation import Clip, Prepared, prepare
 from vymova.training.recipe import find_recipe
-from vymova.training.several_streams import fit_several
+from vymova.training.several_streams import fit_several, join_streams
 from vymova.training.stream_plans import is_plain
 from vymova.training.stress import with_heard_stress
-from vymova.training.tuning import tune, tune_weights, word_errors
+from vymova.training.tuning import tune, tune_weights, weighed_by_merit, word_errors
 from vymova.training.units import (
     unit_names,
     unit_shapes,
@@ -120,12 +119,12 @@ def _train(prepared: Prepared, clips: list[Clip], dev: list[Clip], run: Executor
         twins = {names.index(stressed): names.index(twin) for stressed, twin in pairs}
         examples = with_heard_stress(flat, examples, twins, run)
     plain = is_plain(prepared.plans, recipe)
-    if plain or prepared.whisper:
+    if plain or prepared.whisper or recipe.stages:
         most = stages.early_gaussians(recipe) if recipe.stages else recipe.max_gaussians
         fitted = Fitted(maker, [schedule.fit(flat, examples, recipe, most, run)])
     if prepared.whisper:
         fitted = stages.with_encoder(fitted, prepared.whisper, most)
-    if not plain:
+    if not (plain or recipe.stages):
         if prepared.whisper:
             maker, examples = fitted.maker, fitted.maker.examples(kept)
             flat = fitted.trainers[0].acoustics
@@ -146,24 +145,18 @@ def _train(prepared: Prepared, clips: list[Clip], dev: list[Clip], run: Executor
             stages=fitted.stages,
             dropped_stages=fitted.dropped,
         )
-        parts = [each.acoustics for each in fitted.trainers]
-        streams = (stream for each in parts for stream in each.streams)
-        tables = (table for each in parts for table in each.units)
         return Model(
             fitted.maker.front_ends,
-            tuple(
-                replace(each, weight=w, network=networks.get(each.name, fitted.network))
-                for each, w in zip(streams, fitted.weights, strict=True)
-            ),
-            tuple(map(stretched, tables) if fitted.stretched else tables),
+            fitted.streams(networks),
+            fitted.tables(),
             names,
             lexicon,
             search,
             summary,
-            parts[0].drift,
+            fitted.trainers[0].acoustics.drift,
             fitted.reliability,
             fitted.aligning_lag,
-            None if fitted.voices is None else fitted.trainers[0].counts(),
+            fitted.state_counts(),
         )
 
     def errors_of(fitted: Fitted) -> int:
@@ -172,12 +165,17 @@ def _train(prepared: Prepared, clips: list[Clip], dev: list[Clip], run: Executor
         tried = model(fitted, SearchSettings(), 0)
         return word_errors(tried, fitted.maker.dev_features(tried, dev, noisy=False), run)
 
-    if plain and recipe.stages:
+    if recipe.stages:
         fitted = stages.run_stages(fitted, recipe, errors_of)
+        if not plain:
+            fitted = join_streams(fitted, kept, dev, prepared, names)
+            networks = fit_networks(fitted.trainers, fitted.with_networks, run)
     tuned, dev_errors = model(fitted, SearchSettings(), 0), 0
     search, heard = tuned.search, []
     if dev:
         heard = fitted.maker.dev_features(tuned, dev, noisy=False)
+        if fitted.sound:
+            tuned = weighed_by_merit(tuned, fitted.free_weights, heard, run)
         search, dev_errors = tune(tuned, heard, run)
         if fitted.free_weights:  # last, or they would make up for a wrong word penalty
             noisy = fitted.maker.dev_features(tuned, dev, noisy=True) if recipe.noise else []

@@ -29,6 +29,7 @@ _Option = TypeVar("_Option")
 
 _WEIGHT_FACTORS = (1 / 64, 1 / 16, 1 / 4, 1 / 2, 1, 2, 4, 16, 64)
 _WEIGHT_CAUTION = 0.75  # any change of weights moves many words either way
+_LEAST_MERIT = 1 / 32
 _MOST_WORDS = 300
 _NARROWER_BEAMS = (95.0, 140.0)
 _HARMLESS_SHARE = 0.015
@@ -70,6 +71,20 @@ def word_errors(model: Model, dev: Dev, run: Executor) -> int:
     """In a free loop, under settings that suit any stage of training about as well."""
     trial = _Trial(model, dev, run)
     return _distance(trial.said, trial.heard(_COMPARING, model.weights))
+
+
+def weighed_by_merit(model: Model, free: Sequence[str], dev: Dev, run: Executor) -> Model:
+    """The weight of each track in `free`, times the share of words that it gets right alone.
+
+    A good model of the sound makes too few errors on dev to show that a poor track harms it.
+    """
+    weights, words = {}, sum(len(said) for said, _ in dev)
+    for index, stream in enumerate(model.streams):
+        if stream.name in free and model.track_of(index):
+            others = {each.name: 0.0 for each in model.streams if each is not stream}
+            right = 1 - word_errors(model.adjusted(weights=others), dev, run) / words
+            weights[stream.name] = stream.weight * max(right, _LEAST_MERIT)
+    return model.adjusted(weights=weights)
 
 
 def tune_weights(
