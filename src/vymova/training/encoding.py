@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from vymova.acoustic.transforms import best_rotation
-from vymova.arrays import NONE, Doubles, Floats, Ints
+from vymova.arrays import Doubles, Floats, Ints
 from vymova.automata.unit_table import PAUSE
 from vymova.errors import VymovaError
 from vymova.features.discriminants import Scatter
@@ -18,12 +17,12 @@ from vymova.features.whisper import STRIDE, Whisper
 from vymova.parallel import Executor
 from vymova.progress import track
 from vymova.training.baum_welch import BaumWelch
+from vymova.training.projections import rotated_projection, sampled, telling
 from vymova.training.recipe import Recipe, StreamPlan
 from vymova.training.stream_plans import SOUND
 
 _FEATURES = 40
 _MOST_FRAMES = 200_000
-_PAUSE_STRIDE = 10  # a projection should not spend itself on the pauses
 _SHRINKAGE = 0.3
 _SPEEDS = 0.85, 1.18
 _MOST_RESPOKEN_FRAMES = 24_000
@@ -62,8 +61,8 @@ def fit_encoder(whisper: Whisper, trainer: BaumWelch, run: Executor) -> Encoder:
     doubt = _SHRINKAGE * scatter.within.diagonal().mean() * np.eye(whisper.width)
     doubt += _VOICE_WEIGHT * _voice_scatter(whisper, sample, parts, run)
     size = min(_FEATURES, trainer.acoustics.units[0].width)
-    projection = Scatter(scatter.within + doubt, scatter.total + doubt).projection(size)
-    projection = projection @ best_rotation(values @ projection.astype(np.float32), states).T
+    doubted = Scatter(scatter.within + doubt, scatter.total + doubt)
+    projection = rotated_projection(doubted, size, values, states)
     offset = -values.mean(axis=0) @ projection
     return Encoder(whisper, np.column_stack((projection.T, offset)).astype(np.float32))
 
@@ -71,10 +70,9 @@ def fit_encoder(whisper: Whisper, trainer: BaumWelch, run: Executor) -> Encoder:
 def _sample(trainer: BaumWelch) -> list[_Labelled]:
     labelled, pause = trainer.labelled(), trainer.acoustics.units[0].columns_of(PAUSE)
     sample = []
-    for example, states in labelled[:: 1 + sum(len(own) for _, own in labelled) // _MOST_FRAMES]:
+    for example, states in sampled(labelled, _MOST_FRAMES):
         assert example.spectrum is not None
-        strides = np.where(np.isin(states, pause), _PAUSE_STRIDE, STRIDE)
-        kept = (states != NONE) & (np.arange(len(states)) % strides == 0)
+        kept = telling(states, pause, STRIDE)
         frames = np.flatnonzero(~example.spectrum.blank).astype(np.int32)
         sample.append((example.spectrum, frames[kept], states[kept]))
     return sample

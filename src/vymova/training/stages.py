@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -12,10 +11,9 @@ import numpy as np
 
 from vymova.acoustic.estimation import flat_mixtures
 from vymova.acoustic.lessons import Lesson
-from vymova.acoustic.transforms import best_rotation
 from vymova.acoustic.trees import UNIT
 from vymova.acoustic.voices import VoiceFitter, undone
-from vymova.arrays import NONE, Floats, Ints, in_context, ints, transformed
+from vymova.arrays import Floats, Ints, in_context, ints, transformed
 from vymova.automata.unit_table import PAUSE, UnitTable
 from vymova.features.discriminants import Scatter
 from vymova.features.front_end import CONTEXT, FrontEnd
@@ -28,21 +26,21 @@ from vymova.training.encoding import fit_encoder
 from vymova.training.examples import ExampleMaker
 from vymova.training.fitted import Fitted
 from vymova.training.preparation import Clip
+from vymova.training.projections import rotated_projection, sampled, telling
 from vymova.training.recipe import STAGES, Recipe
 from vymova.training.shards import Example
+from vymova.training.stage_gate import StageGate
 from vymova.training.units import Acoustics, apart_by_place
 
 _EARLY_GAUSSIANS = 4
 _FEWEST_FRAMES = {"projection": 3000, "adaptation": 3000, "triphones": 3000, "network": 3000}
 _MOST_UNITS_IN_CONTEXT = 250
 _PROJECTED = 40
-_PAUSE_STRIDE = 10  # a projection should not spend itself on the pauses
 _MOST_PROJECTION_FRAMES = 300_000
 _MOST_SAMPLE_FRAMES = 2_000_000
 _VOICE_ROUNDS = 2
 _RATE, _LAST_RATE = 2.5e-3, 1e-3
 _LAST_SHARE = 0.25
-_CLEARLY = 1.5  # times the root of both stages' errors
 
 
 def early_gaussians(recipe: Recipe) -> int:
@@ -66,18 +64,16 @@ def run_stages(fitted: Fitted, recipe: Recipe, dev_errors: Callable[[Fitted], in
         fits.discard("projection")
     if recipe.whole_words or table.choice.shape[1] > _MOST_UNITS_IN_CONTEXT:
         fits.discard("triphones")
-    errors = None
+    gate, is_counted = StageGate(dev_errors), False
     for name in STAGES:
         if name in fits:
-            errors = dev_errors(fitted) if errors is None else errors
+            if not is_counted:
+                gate.note(fitted)
             tried = steps[name](replace(fitted, trainers=[copy.copy(fitted.trainers[0])]))
-            if (now := dev_errors(tried)) - errors > _CLEARLY * math.sqrt(now + errors + 1):
-                fitted = replace(fitted, dropped=(*fitted.dropped, name))
-            else:
-                fitted, errors = replace(tried, stages=(*fitted.stages, name)), now
+            fitted, is_counted = gate.choose(name, fitted, tried), True
         if name == "triphones" and name not in fitted.stages:
             schedule.grow(fitted.trainers[0], [recipe.max_gaussians])
-            errors = None
+            is_counted = False
     return fitted
 
 
@@ -121,14 +117,13 @@ def _projected(fitted: Fitted, most: int) -> Fitted:
     sound, (table,) = maker.front_ends.sound, trainer.acoustics.units
     pause = table.columns_of(PAUSE)
     spliced, labels = [], []
-    for example, states in _sample(trainer.labelled(), _MOST_PROJECTION_FRAMES):
-        spare = np.isin(states, pause) & (np.arange(len(states)) % _PAUSE_STRIDE > 0)
-        kept = (states != NONE) & ~spare
+    for example, states in sampled(trainer.labelled(), _MOST_PROJECTION_FRAMES):
+        kept = telling(states, pause)
         spliced.append(in_context(example.values[:, : sound.statics], CONTEXT)[kept])
         labels.append(states[kept])
     values, states = np.concatenate(spliced), np.concatenate(labels)
-    projection = Scatter.of(values, states).projection(min(_PROJECTED, table.width))
-    projection = projection @ best_rotation(values @ projection.astype(np.float32), states).T
+    size = min(_PROJECTED, table.width)
+    projection = rotated_projection(Scatter.of(values, states), size, values, states)
     sound = replace(sound, projection=projection.astype(np.float32))
     trainer.rehear(sound.projected(each.values) for each in trainer.examples)
     return _reheard(fitted, sound, most)
@@ -179,7 +174,7 @@ def _in_context(fitted: Fitted, most: int) -> Fitted:
     labelled = trainer.labelled()
     contexts = frame_contexts(trainer.acoustics.units[0], [states for _, states in labelled])
     spoken = sum(np.count_nonzero(each[:, UNIT] > PAUSE) for each in contexts)
-    sample = _sample(
+    sample = sampled(
         [(e, own) for (e, _), own in zip(labelled, contexts, strict=True)], _MOST_SAMPLE_FRAMES
     )
     values = np.concatenate([each.values for each, _ in sample])
@@ -198,7 +193,7 @@ def _taught(fitted: Fitted, share: float, rate: float) -> Fitted:
     back = {voice: undone(each) for voice, each in (fitted.voices or {}).items()}
     recordings = [
         ([each.values, _moved(each.values, back.get(each.voice))] if back else [each.values], own)
-        for each, own in _sample(trainer.labelled(), _MOST_SAMPLE_FRAMES)
+        for each, own in sampled(trainer.labelled(), _MOST_SAMPLE_FRAMES)
     ]
     lesson = Lesson.of(recordings, table.columns_of(PAUSE), stream.mixtures.deviations)
     start = fitted.network or lesson.blank_network(table.width)
@@ -236,7 +231,3 @@ def _by_voice(examples: Sequence[Example]) -> dict[str, list[int]]:
 
 def _moved(values: Floats, transform: Floats | None) -> Floats:
     return values if transform is None else transformed(values, transform)
-
-
-def _sample(labelled: list[tuple[Example, Ints]], most: int) -> list[tuple[Example, Ints]]:
-    return labelled[:: 1 + sum(len(states) for _, states in labelled) // most]

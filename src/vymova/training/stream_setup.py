@@ -27,6 +27,7 @@ from vymova.search.best_path import best_path
 from vymova.search.pieces import transcript_pieces
 from vymova.training.band_split import FEWEST_BANDS, split_plans
 from vymova.training.preparation import Clip
+from vymova.training.projections import telling
 from vymova.training.recipe import Recipe, StreamPlan
 from vymova.training.shards import Example
 from vymova.training.stream_plans import SOUND
@@ -35,7 +36,6 @@ from vymova.training.units import Acoustics
 UNALIGNED = -1
 _MOST_ALIGNED_FRAMES = 300_000
 _BEAM = 1000.0
-_PAUSE_STRIDE = 10  # a projection should not spend itself on the pauses
 _PROJECTED = 20
 _MOST_DRIFTING_STREAMS = 4
 _TRACK_WEIGHT = 0.25
@@ -74,18 +74,15 @@ def set_up_streams(
 
     states = list(in_chunks(run, states_of, heard))
     pause = table.columns_of(PAUSE)
-    telling = [
-        np.where(np.isin(each, pause) & (np.arange(len(each)) % _PAUSE_STRIDE > 0), UNALIGNED, each)
-        for each in states
-    ]
+    chosen = [np.where(telling(each, pause), each, UNALIGNED) for each in states]
     spectra = [each.spectrum for each in clips]
-    plans = split_plans(recipe, sound.rate, list(zip(spectra, telling, strict=True))) | plans
+    plans = split_plans(recipe, sound.rate, list(zip(spectra, chosen, strict=True))) | plans
     if recipe.stages:
         plans = {SOUND: plans[SOUND]} | plans
     own = {
         name: _band(name, each, sound.rate, clips)
         if each.hertz
-        else _track(name, each, clips, telling)
+        else _track(name, each, clips, chosen)
         for name, each in plans.items()
         if each.hertz or each.source != SOUND
     }
