@@ -25,7 +25,7 @@ from vymova.search.trace import PREVIOUS, empty_trace, enlarged, free_dead_recor
 
 EXACT = Limits(math.inf, 2**31 - 1, True)
 """Every path is followed. Only for small vocabularies, and no new words."""
-USUAL = Limits(12.0, 1000, False)
+USUAL = Limits(12.0, 500, False)
 COSTS = Costs(0.8, 0.0, 0.0)
 
 _NO_NGRAMS = Ngrams(*(np.zeros(0, "f4" if kind == "f" else "i4") for kind in "iiiffif"))

@@ -17,13 +17,14 @@ from vymova.automata.unit_table import PAUSE
 from vymova.jit import kernel
 from vymova.language.ngrams import START, step
 from vymova.language.pronunciations import Coded, Pronunciations, flatten
+from vymova.language.rows import taken
 from vymova.language.word_automaton import WordAutomaton, word_automaton
 from vymova.levels.candidates import Matches, words_of
 from vymova.levels.tokens import NEW_WORD, Maze
 from vymova.search.lexicon_tree import LexiconTree
 from vymova.search.trace import PREVIOUS, RIVAL, UNIT, WORD
 
-_MOST_NEW_WORDS = 10  # for each word end of the best path
+_MOST_ARCS, _MOST_NEW_WORDS = 200, 5  # for each word and pause of the best path
 
 
 class Shortlist(NamedTuple):
@@ -49,10 +50,13 @@ def shortlist(matches: Matches, trust: float) -> Shortlist:
     records = records[np.argsort(behind[records], kind="stable")]
     listed, spelled = records[labels[records] != NEW_WORD], records[labels[records] == NEW_WORD]
     choices, first = np.unique(labels[listed] - 1, return_index=True)
+    near = np.sort(np.argsort(first)[: _MOST_ARCS * len(winner.path)])
+    choices, first = choices[near], first[near]
     words, own = words_of(tree, choices)
     sources = np.searchsorted(tree.first_choice, choices, "right") - 1
     weights = tree.weights[choices] - own - trust * behind[listed[first]]
 
+    sounds = _units(tree.said, np.unique(tree.variants[choices]))
     ways: dict[Hashable, dict[int, Coded]] = defaultdict(dict)
     arcs: dict[tuple[int, Hashable, int], float] = {}
     columns = sources, words, tree.targets[choices], weights, tree.variants[choices], own
@@ -61,7 +65,7 @@ def shortlist(matches: Matches, trust: float) -> Shortlist:
     ):
         arcs[source, word, target] = max(weight, arcs.get((source, word, target), -np.inf))
         if variant not in ways[word]:
-            ways[word][variant] = Coded(_units(tree, variant), chance)
+            ways[word][variant] = Coded(sounds[variant], chance)
     most = _MOST_NEW_WORDS * len(winner.path)
     for record in spelled[:most].tolist():
         if (units := matches.said(record)[0].units) not in ways:
@@ -87,12 +91,15 @@ def _part_of(tree: LexiconTree, arcs: Ints, weights: list[float]) -> WordAutomat
     )
 
 
-def _units(tree: LexiconTree, variant: int) -> tuple[int, ...]:
-    listed, mapped = tree.said
-    part, at = (
-        (listed, variant) if variant < len(listed.words) else (mapped, variant - len(listed.words))
-    )
-    return tuple(part.units[part.rows.row(at)].tolist())
+def _units(said: Pronunciations, variants: Ints) -> dict[int, tuple[int, ...]]:
+    found, shift = {}, 0
+    for part in said:
+        own = variants[(variants >= shift) & (variants < shift + len(part.words))]
+        rows = taken(part.rows, own - shift)
+        units, first = tuple(part.units[rows.symbols].tolist()), rows.first.tolist()
+        found |= {each: units[first[at] : first[at + 1]] for at, each in enumerate(own.tolist())}
+        shift += len(part.words)
+    return found
 
 
 def _new_weight(maze: Maze, units: tuple[int, ...]) -> float:

@@ -212,6 +212,7 @@ def syllables_for(
         cause = "its units are whole words, so it hears no phones or syllables"
         raise VymovaError("the model", cause, "Train it with phones or letters as its units")
     where: object = "the model's vocabulary"
+    warns = not isinstance(lexicon, Lexicon)  # whoever opened one has told of its missing phones
     if not isinstance(lexicon, Lexicon):
         where = where if lexicon is None else as_path(lexicon)
         lexicon = given_lexicon(lexicon, model.lexicon)
@@ -225,7 +226,7 @@ def syllables_for(
         raise VymovaError(f"kind={kind!r}", cause, "Use 'learned', or train with --language")
     if not 0 <= order <= MAX_ORDER:
         raise VymovaError(f"order={order}", "it is out of range", f"Give 0 to {MAX_ORDER}")
-    words = Speaker(model, lexicon, where).free_vocabulary(isolated=True)
+    words = Speaker(model, lexicon, where, warns=warns).free_vocabulary(isolated=True)
     drawn = drawn_words(words.pronunciations, words.automaton.others.weights)
     return syllable_set(drawn, model.unit_names, language, kind, order)
 

@@ -27,7 +27,7 @@ from vymova.search.trace import WORD
 if TYPE_CHECKING:
     from vymova.recognition.model import Model
 
-_TRUST = 80.0  # in level 2 beside the audio, if level 1 were always wrong
+_TRUST = 130.0  # in level 2 beside the audio, if level 1 were always wrong
 _FOLLOWED_FRAMES = 25
 
 
@@ -48,7 +48,7 @@ class ThroughLevels:
         self.first = FirstLevel(model, lexicon=lexicon, beam_factor=width, doubtful=True)
         self.second = word_matcher(model.distortions, words, said)
         self.spell = speller(lexicon, model.unit_names)
-        self._trust = _TRUST * model.distortions.error_rate / model.search.language_weight
+        self._trust = _TRUST * model.distortions.error_rate**2 / model.search.language_weight
         self._limits = USUAL.widened(width)
         self._settings, self._names, self._width = model.search, model.unit_names, width
         self._units = search_units(model.product, model.search)
@@ -67,10 +67,11 @@ class ThroughLevels:
         relabelled = replace(lattice, links=lattice.links.copy())
         words = relabelled.links[:, WORD]
         words[words > PAUSE] = ints(labels)[words[words > PAUSE]]
+        left = set(words[words > NEW_WORD - len(labels)].tolist())
         spelled = {
             label: Spelled(units, *self.spell(units))
             for label, units in zip(labels[1:], few.words, strict=True)
-            if isinstance(units, tuple)
+            if isinstance(units, tuple) and label in left
         }
         return replace(found_in(relabelled, nbest), spelled=spelled)
 

@@ -98,7 +98,10 @@ def chosen_vocabulary(
 class Speaker:
     """Says a lexicon's words in a model's units."""
 
-    def __init__(self, model: Phonetic, lexicon: Lexicon, where: object = "the model") -> None:
+    def __init__(
+        self, model: Phonetic, lexicon: Lexicon, where: object = "the model", *, warns: bool = True
+    ) -> None:
+        self._warns = warns
         self._model, self._lexicon, self._where = model, lexicon, where
         alike = lexicon.kind == model.lexicon.kind != "words"
         self._inventory = Inventory(model.unit_names, lexicon if alike else None)
@@ -188,7 +191,7 @@ class Speaker:
                 users.setdefault(unit, []).extend(
                     map(forms.spelling, forms.words_with(symbol, _EXAMPLES))
                 )
-        if replaced := [unit for unit in users if stand_in(unit)]:
+        if self._warns and (replaced := [unit for unit in users if stand_in(unit)]):
             notes = (
                 f"'{e}' as '{stand_in(e)}' ({listing(users[e][:_EXAMPLES])})" for e in replaced
             )
@@ -212,7 +215,7 @@ class Speaker:
             if self._lexicon.kind == "phones" and self._model.lexicon.kind != "phones":
                 fix = "Give a plain word list, or train the model with this lexicon"
             raise VymovaError(self._where, cause, fix)
-        if lost:
+        if lost and self._warns:
             _log.warning(f"{self._where}: {cause}. Train on recordings that have them.")
 
     def _note(self, entry: Entry, where: object) -> None:

@@ -65,7 +65,7 @@ def with_fold_mistakes(
     for fold in sorted({folds[at] for at in order}):
         others = [each for each, own in zip(clips, folds, strict=True) if own != fold]
         other = train(others) if others else model
-        level = FirstLevel(other, doubtful=True)
+        level = FirstLevel(other, lexicon=other.lexicon, doubtful=True)
         numbers = ints([model.unit_names.index(each) for each in other.unit_names])
         maker = ExampleMaker(other.front_ends, inventory, run)
         held = maker.dev_features(other, [clips[e] for e in order if folds[e] == fold], noisy=False)
