@@ -47,6 +47,7 @@ from vymova.search.trace import FRAME, PREVIOUS, RIVAL, add_record
 # A junction's row. One that was reached by backing off leads only to words.
 STATE, BACKED_OFF, _, _, WINNER, NEWEST = range(6)
 _BEST_TOKEN = 4
+_CROWDING = 10  # times the limit, before a beam narrows to less than half
 _wide: Any = np.int64  # the numbers of a tuple must be of one type
 _MOST_CONTEXT_GAIN = 1.0
 
@@ -60,7 +61,7 @@ def match(
     for node in range(nodes):
         clear(space.junctions)
         floor = front.levels[node] - _narrowed_beam(limits, edges, space, front, node)
-        if not _merge(space, front, node, floor - edges.outlook[node]):
+        if not _merge(limits, space, front, node, floor - edges.outlook[node]):
             return False
         for fresh in range(2):
             if fresh and not _leave_junctions(maze, edges, space, front, node, floor):
@@ -92,21 +93,24 @@ def _narrowed_beam(
     total = 0
     for index in range(BINS):
         total += histogram[index]
-        if total > limits.most_tokens:
-            return limits.beam * max(index + 1, BINS // 2) / BINS
+        if total > limits.most_tokens * (1 if 2 * (index + 1) >= BINS else _CROWDING):
+            return limits.beam * (index + 1) / BINS
     return limits.beam
 
 
 @helper
-def _merge(space: Workspace, front: Front, node: int, least: float) -> bool:
-    """Of a node's tokens that are at the same place, keep the best."""
+def _merge(limits: Limits, space: Workspace, front: Front, node: int, least: float) -> bool:
+    """Of a node's tokens that are at the same place, keep the best.
+
+    No beam thins out a crowd of equals, so their number is bounded too.
+    """
     tokens, merged, heads = space.tokens, space.merged, front.heads
     clear(merged)
     while heads[node] != NONE:
         token = loser = heads[node]
         row, known = tokens.rows[token], merged.size[0]
         heads[node] = row[NEXT]
-        if tokens.scores[token, SCORE] > least:
+        if tokens.scores[token, SCORE] > least and known < 2 * _CROWDING * limits.most_tokens:
             at = find_or_add(merged, row[START], row[DEPTH], row[ORIGIN], row[UNIT])
             if at == NONE:
                 return False

@@ -92,7 +92,8 @@ def _part_of(tree: LexiconTree, arcs: Ints, weights: list[float]) -> WordAutomat
 
 
 def _units(said: Pronunciations, variants: Ints) -> dict[int, tuple[int, ...]]:
-    found, shift = {}, 0
+    found: dict[int, tuple[int, ...]] = {}
+    shift = 0
     for part in said:
         own = variants[(variants >= shift) & (variants < shift + len(part.words))]
         rows = taken(part.rows, own - shift)

@@ -122,7 +122,9 @@ class PhoneDecoder:
         return track(map(attempt, recordings), "Decoding", len(recordings))
 
     def _result(self, name: str, heard: Heard, nbest: int) -> Result | None:
-        limits = self._limits._replace(apart=self._gives_phones and nbest > 1)
+        limits = self._limits
+        if self._gives_phones and nbest > 1:  # paths that stay apart multiply quickly
+            limits = limits._replace(apart=True, most_tokens=min(10 * nbest, limits.most_tokens))
         if (matches := self._matcher.matches(heard, limits)) is None:
             return None
         candidates = matches.best(nbest, by_phones=self._gives_phones)
