@@ -89,6 +89,14 @@ def test_the_worked_example(files, tmp_path):
     assert "ts1 → k s1" in run("info", files / "post").stdout
 
 
+def test_a_list_of_hidden_phones_for_nonsense_comes_soon(files, tmp_path):
+    phones = random.Random(0).choices(" ".join(DICTIONARY.values()).split(), k=200)
+    (tmp_path / "new.ctm").write_text(ctm("a", phones))
+    decoder = vymova.load_post_processor(files / "post").decoder(units="phones")
+    [result] = decoder.decode_all(tmp_path / "new.ctm", nbest=3)
+    assert len(result.alternatives) == 3
+
+
 def test_every_layout_gives_the_same_words(decode):
     phones = ["v", "o", "n", "a1", "k", "s1", "a1"]
     timed = [{"phone": e, "start": at / 10, "end": (at + 1) / 10} for at, e in enumerate(phones)]
@@ -182,6 +190,12 @@ def test_the_levels_recognise_as_the_direct_search_does(levels, clips):
     result = json.loads(run("recognize", levels, clips[0].audio, *options).stdout)
     assert result["text"] == clips[0].text
     assert len(result["alternatives"]) == 4
+
+
+@pytest.mark.parametrize("samples", [500, 16000])
+def test_noise_has_no_words(levels, samples):
+    noise = np.random.default_rng(0).normal(size=samples)
+    assert vymova.load(levels).recognizer(search="levels").recognize(noise, 16000).text == ""
 
 
 def test_level_1s_file_goes_through_level_2(levels, clips, tmp_path):

@@ -63,6 +63,8 @@ def match(
         floor = front.levels[node] - _narrowed_beam(limits, edges, space, front, node)
         if not _merge(limits, space, front, node, floor - edges.outlook[node]):
             return False
+        # However few go on, they must have the leeway to pay for a phone.
+        floor = min(floor, front.levels[node] - limits.beam / 2)
         for fresh in range(2):
             if fresh and not _leave_junctions(maze, edges, space, front, node, floor):
                 return False

@@ -21,6 +21,7 @@ from vymova.recognition.decoding import decode, pruning_for, search_graph, searc
 from vymova.recognition.first_level import FirstLevel
 from vymova.recognition.searches import LATTICE_BEAM, Blocks, Found, Spelled, found_in
 from vymova.results import Word
+from vymova.search.beam import Pruning
 from vymova.search.lexicon_tree import lexicon_tree
 from vymova.search.trace import WORD
 
@@ -59,7 +60,9 @@ class ThroughLevels:
             return None
         few = shortlist(matches, self._trust)
         graph = search_graph(self._units, self._settings, lexicon_tree(few.automaton, few.said))
-        pruning = pruning_for(graph, self._settings.beam, LATTICE_BEAM).widened(self._width)
+        pruning = Pruning(self._settings.beam, 1, 0.0)  # enough for a pause alone
+        if few.words:
+            pruning = pruning_for(graph, self._settings.beam, LATTICE_BEAM).widened(self._width)
         if (lattice := decode(graph, pruning, blocks, nbest)) is None:
             return None
         labels = [PAUSE]
