@@ -187,3 +187,9 @@ def test_a_bad_folder_is_named(tmp_path, content, cause):
         (tmp_path / WEIGHTS).write_bytes(content)
     with pytest.raises(vymova.VymovaError, match=f"{WEIGHTS}: .*{cause}"):
         open_whisper(tmp_path)
+
+
+def test_commands_are_kept_and_hiss_is_rejected_through_an_encoder(encoding, corpus, clips):
+    recognizer = encoding.recognizer(grammar=corpus.grammar)
+    assert all(each.text for each in recognizer.recognize_all(clips[:10], jobs=1))
+    assert not recognizer.recognize(np.random.default_rng(0).normal(0, 0.1, 32000), 16000).text

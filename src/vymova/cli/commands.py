@@ -46,6 +46,7 @@ def demo(folder: Path, jobs: int | None) -> int:
 @options.dictionary
 @options.language
 @options.recipe
+@options.encoder
 @options.tracks
 @options.jobs
 def check(corpus: Path, **settings: Any) -> int:
@@ -117,7 +118,7 @@ def recognize(
 
     folder = AlignmentFolder(lattices, "slf") if lattices else None
     recognizer = vymova.load(model).recognizer(**allowed)
-    done = failed = 0
+    done = failed = empty = 0
     for outcome in recognizer.recognize_all(
         inputs, split=split, nbest=nbest or 1, lattice=bool(lattices), streams=streams, jobs=jobs
     ):
@@ -127,9 +128,12 @@ def recognize(
         else:
             print(outcome.format(format), end="", flush=True)
             done += 1
+            empty += not outcome.text
             problems = folder.write([outcome]).problems if folder else ()
             say(*problems)
             failed += len(problems)
+    if empty and allowed["reject"] and allowed["units"] == "words":
+        say(summaries.rejections(empty, done))
     return status(done, failed)
 
 
@@ -199,6 +203,8 @@ def evaluate(
     if found.utterances:
         record = {"word_error_rate": found.word_error_rate, "errors": found.errors, **asdict(found)}
         print(_as_json(record) if as_json else summaries.evaluation(found), flush=True)
+    if found.empty_utterances and allowed["reject"]:
+        say(summaries.rejections(found.empty_utterances, found.utterances))
     return status(found.utterances, len(found.problems))
 
 

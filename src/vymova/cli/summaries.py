@@ -63,6 +63,14 @@ def adapting(heard: float, folder: Path, seconds: float) -> str:
     return f"Adapted on {_length(heard)} of sound in {seconds:.1f} s. The model is in {folder}."
 
 
+def rejections(empty: int, total: int) -> str:
+    return (
+        f"{empty:,} of {counted(total, 'recording')} gave no words, as silence, noise or other "
+        "speech. If they were good, try --no-reject, or fit the model to the voice with "
+        "'vymova adapt'."
+    )
+
+
 def evaluation(found: Evaluation) -> str:
     off = found.calibration_error
     totals = {
@@ -110,6 +118,7 @@ def model(facts: Mapping[str, Any]) -> str:
             "Recipe": trained["recipe"],
             "Stages": ", ".join(trained["stages"]),
             "Worse on dev": ", ".join(trained["dropped_stages"]),
+            "Left out": "the other stages, which need 30 s of speech" if _is_short(trained) else "",
             "Trained on": _amount(trained["recordings"], trained["seconds"], trained["speakers"]),
             "Adapted on": _length(trained["adapted_seconds"]) if trained["adapted_seconds"] else "",
             "Sample rate": f"{facts['sample_rate']} Hz",
@@ -126,6 +135,14 @@ def model(facts: Mapping[str, Any]) -> str:
     if not facts["distortions"]:
         return table
     return f"{table}\n\nDefault search: {trained['search']}. {_distortions(facts['distortions'])}"
+
+
+def _is_short(trained: Mapping[str, Any]) -> bool:
+    """Whether a built-in recipe tried only the stage that needs little speech."""
+    from vymova.training.recipe import RECIPES
+
+    tried = {*trained["stages"], *trained["dropped_stages"]}
+    return trained["recipe"] in RECIPES and tried == {"durations"}
 
 
 def post_processor(facts: Mapping[str, Any]) -> str:
@@ -166,6 +183,8 @@ def _stream(facts: Mapping[str, Any], several: bool) -> str:
 def _rate(found: ErrorRate | None, margin: bool = True) -> str:
     if found is None:
         return ""
+    if not found.total:
+        return f"{counted(found.errors, 'error')}, with nothing in the transcripts"
     text = f"{found.rate:.2%} ({found.errors:,} of {found.total:,})"
     if margin and found.interval and found.errors:
         text += ", 95% interval {:.2%} to {:.2%}".format(*found.interval)
@@ -178,6 +197,8 @@ def _amount(recordings: int, seconds: float, speakers: int) -> str:
 
 
 def _length(seconds: float) -> str:
+    if seconds < 10:
+        return f"{seconds:.2g} s"
     return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
 
 

@@ -37,7 +37,7 @@ class Features:
     blank: Flags
     """Frames of digital silence. The sound's values there mean nothing."""
     narrow: bool
-    """Whether the recording lacked upper bands, which were then predicted."""
+    """Whether the recording's sample rate left out upper bands, which were then predicted."""
     contrasts: Doubles | None = None
     """See `FrontEnds.contrasts`. Only weights that follow reliability need them."""
     given: Mapping[str, Floats] = field(default_factory=dict)

@@ -11,7 +11,8 @@ import numpy as np
 from vymova.arrays import Doubles, Ints, offsets_of
 from vymova.features.bands import BandFrontEnd, contrast
 from vymova.features.front_end import Features, FrontEnd
-from vymova.features.spectrum import Spectrum
+from vymova.features.spectrum import BANDS, Spectrum
+from vymova.features.telephone import without_empty_bands
 from vymova.features.track_front_end import TrackFrontEnd
 from vymova.features.tracks import Track
 
@@ -38,7 +39,10 @@ class FrontEnds:
         return self.tracks[owner - len(self.bands) - 1] if owner > len(self.bands) else None
 
     def features(self, heard: Spectrum, tracks: Mapping[str, Track]) -> Features:
-        found = self.sound.normalised(heard)
+        narrow = heard.heard_bands < BANDS
+        if heard.sound:  # training keeps no samples, and has judged its recordings' band itself
+            heard = without_empty_bands(heard, self.sound.rate, self.sound.means[0])
+        found = replace(self.sound.normalised(heard), narrow=narrow)
         if not (self.bands or self.tracks):
             return found
         bands = [each.features(heard) for each in self.bands]

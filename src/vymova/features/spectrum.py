@@ -47,7 +47,7 @@ class Spectrum:
 def spectrum(sound: Sound, rate: int) -> Spectrum:
     """Analyse `sound` at `rate`, a multiple of `FRAME_RATE`."""
     samples, hop = sound.at_rate(rate), rate // FRAME_RATE
-    window, filters, edges = _analysis(rate)
+    window, filters, _ = _analysis(rate)
     frames = max(1, (len(samples) + hop // 2) // hop)
     values = np.empty((frames, BANDS), np.float32)
     block = np.zeros((min(frames, _BLOCK), len(filters) - 2), np.float32)
@@ -58,7 +58,7 @@ def spectrum(sound: Sound, rate: int) -> Spectrum:
         parts = np.fft.rfft(block[: len(rows)], norm="ortho").view(np.float32)
         np.matmul(np.square(parts, out=parts), filters, out=rows)
 
-    heard_bands = int(np.count_nonzero(edges[2:] <= sound.rate / 2))
+    heard_bands = bands_below(sound.rate / 2, rate)
     return replace(_relative(values, heard_bands), sound=replace(sound, samples=samples, rate=rate))
 
 
@@ -76,6 +76,10 @@ def band_of(heard: Spectrum, first: int, stop: int) -> Spectrum:
 def band_centres(rate: int) -> Doubles:
     """In hertz."""
     return _analysis(rate)[2][1:-1]
+
+
+def bands_below(hertz: float, rate: int) -> int:
+    return int(np.count_nonzero(_analysis(rate)[2][2:] <= hertz))
 
 
 @functools.cache

@@ -20,7 +20,7 @@ from vymova.formats.files import PathLike
 from vymova.language.lexicon_sources import with_additions
 from vymova.language.pronunciations import Coded, flatten
 from vymova.language.spelling import tokens
-from vymova.language.word_automaton import word_chain
+from vymova.language.word_automaton import WordAutomaton, word_chain
 from vymova.recognition.decoding import (
     decode,
     product_search,
@@ -37,7 +37,7 @@ from vymova.recognition.stream_times import with_streams
 from vymova.recognition.track_sources import Streams
 from vymova.recognition.vocabulary import Speaker
 from vymova.results import Result
-from vymova.search.graph import Units
+from vymova.search.graph import Graph, Units
 from vymova.search.lattice import Lattice, Span
 from vymova.search.lexicon_tree import lexicon_tree
 from vymova.search.stream_paths import StreamPath
@@ -94,9 +94,7 @@ class Aligner:
         if len(model.streams) > 1 and len(features.values) <= _MOST_FRAMES_AT_ONCE:
             path = self._drifting(coded, blocks)
         else:
-            graph = search_graph(
-                model.aligning_units, _SETTINGS, lexicon_tree(word_chain(len(said)), flatten(coded))
-            )
+            graph = unweighted_graph(model, word_chain(len(said)), coded)
             path = decode(graph, pruning_for(graph, _BEAM), blocks)
             if path and len(model.streams) > 1:
                 path = self._part_by_part(coded, features, path)
@@ -147,6 +145,13 @@ class Aligner:
             "Aligning",
             self._listener.read,
         )
+
+
+def unweighted_graph(
+    model: Model, automaton: WordAutomaton, words: Sequence[Sequence[Coded]]
+) -> Graph:
+    """With paths weighed as in training, and any streams in step."""
+    return search_graph(model.aligning_units, _SETTINGS, lexicon_tree(automaton, flatten(words)))
 
 
 def in_step(model: Model) -> Units:

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 _LIVELY = 1.15  # times the least change of speech
 _LEAST_CLARITY = 0.25
 _SEVERAL_STREAMS = 1.4  # times the misfit of one, for right words
+_ONE_VOICE = 0.2  # a model of few voices fits a new one poorly
+_ENCODER = 1.0  # its scores lie further apart, for right words and wrong
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,16 @@ class Judge:
         if self.rejects_other_speech:
             leeway = _SEVERAL_STREAMS if streams > 1 else 1.0
             leeway *= 1.0 if by_ear else self._noisiness(features)
-            if is_other_speech(words, found.shares, fits, changes > _LIVELY * least, leeway):
+            lively = changes > _LIVELY * least
+            if is_other_speech(words, found.shares, fits, lively, leeway, self._allowance):
                 return None
         odds = log_odds(words, found.shares, fits, streams=streams, loop=self.loop)
         return np.round(chances(odds + model.calibration.offset), 4).tolist()  # type: ignore[no-any-return]
+
+    @property
+    def _allowance(self) -> float:
+        voices = max(self.model.training.speakers, 1)
+        return _ONE_VOICE / voices + (_ENCODER if self.model.front_ends.sound.encoder else 0.0)
 
     def _noisiness(self, features: Features) -> float:
         """From 1 in clean sound. In noise, words that another stream gets right fit it poorly."""

@@ -61,13 +61,15 @@ class Recognizer:
             fix = suggest(str(search), _SEARCHES)
             raise VymovaError(f"search={search!r}", "there is no such search", fix)
         self.lexicon, words = chosen_vocabulary(model, lexicon, lm, grammar, isolated)
-        automaton = or_silence(words.automaton) if reject else words.automaton
         self.model = model
         self._spelling = words.spelling
         self._face_model = face_model
         loop = grammar is None and not isolated
         few = sum(len(each.words) for each in words.pronunciations) < LARGE_VOCABULARY
         closed = grammar is not None or (isolated and few)
+        # Through an encoder, a new voice may fit the pause better than its own words.
+        may_be_empty = reject and not (closed and model.front_ends.sound.encoder)
+        automaton = or_silence(words.automaton) if may_be_empty else words.automaton
         self._judge = Judge(model, loop, reject, reject and closed)
         tuned = words.settings(model.search, free=loop, isolated=isolated)
         free = isolated and model.drift.lag is None and len(model.streams) > 1

@@ -34,12 +34,17 @@ def is_noise(words: Sequence[Span], shape_changes: Floats, least_change: float) 
 
 
 def is_other_speech(
-    words: Sequence[Span], shares: Sequence[float], fits: Fits, lively: Flags, leeway: float
+    words: Sequence[Span],
+    shares: Sequence[float],
+    fits: Fits,
+    lively: Flags,
+    leeway: float,
+    allowance: float,
 ) -> bool:
     """Whether the words only stand in for what was said.
 
     They then fit poorly, have rivals, and leave `lively` frames, which are like speech, to pauses.
-    Misfits are divided by `leeway`.
+    Misfits are divided by `leeway`, and `allowance` is taken off the doubt.
     """
     spoken = _spoken(words, len(lively))
     left_over = lively & ~spoken & (fits.pause_misfits > _UNLIKE_A_PAUSE)
@@ -58,6 +63,7 @@ def is_other_speech(
             - _CHANGE_SLOPE * math.log1p(fits.changes[near][spoken[near]].mean())
             + _LEFT_OVER_SLOPE * spare / (spare + frames)
             + (1 - share[own].mean())
+            - allowance
         )
         if doubt <= _MOST_DOUBT + _SHORT_ALLOWANCE * math.sqrt(min(1, _WORD_FRAMES / frames)):
             return False

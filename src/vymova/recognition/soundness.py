@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 _Checks = Iterator[tuple[str, object]]
 
+_MOST_FRAMES = 1e15
+
 
 def find_flaw(model: Model) -> str | None:
     return next((f"bad {name}" for name, sound in _checks(model) if not sound), None)
@@ -56,6 +58,7 @@ def _checks(model: Model) -> _Checks:
     if model.voice_fitter:
         stream, counts = model.streams[0], model.voice_fitter.counts
         yield "state counts", _finite(counts, len(stream.mixtures)) and counts.min() >= 0
+        yield "state counts", counts.max() < _MOST_FRAMES
         everything = range(front_ends.sound.size)
         yield "adapting stream", np.array_equal(stream.dimensions, everything)
 
@@ -122,7 +125,9 @@ def _unit_checks(table: UnitTable, width: int, units: int) -> _Checks:
 
 
 def _finite(array: Array, *shape: int) -> bool:
-    return array.shape == shape and array.dtype.kind == "f" and bool(np.isfinite(array).all())
+    """Of a precision that kernels can take."""
+    fits = array.shape == shape and array.dtype in (np.float32, np.float64)
+    return fits and bool(np.isfinite(array).all())
 
 
 def _single(array: Array, *shape: int) -> bool:

@@ -48,12 +48,13 @@ def check(
     lexicon: PathLike | None = None,
     language: PathLike | None = None,
     recipe: PathLike = "default",
+    encoder: PathLike | None = None,
     streams: Streams | None = None,
     face_model: PathLike | None = None,
     jobs: int | None = None,
 ) -> CorpusReport:
     """Read every recording and transcript of `split`, or of all splits, as training would."""
-    plan = find_recipe(recipe)
+    plan = find_recipe(recipe, encoder)
     rows = read_corpus(corpus, split=split)
     with workers(jobs) as run:
         prepared = prepare(rows, lexicon, language, plan, run, streams, face_model)

@@ -15,6 +15,7 @@ from vymova.corpus.utterance import Corpus, Utterance
 from vymova.errors import Problem, VymovaError, counted
 from vymova.features.audio import Sound
 from vymova.features.spectrum import BANDS, FRAME_RATE, Spectrum, spectrum
+from vymova.features.telephone import TELEPHONE_RATE
 from vymova.features.track_front_end import check_width
 from vymova.features.tracks import Track
 from vymova.features.whisper import Whisper
@@ -196,8 +197,8 @@ def _of_usual_widths(outcomes: list[Clip | Problem]) -> list[Clip | Problem]:
 def _of_full_band(outcomes: list[Clip | Problem], rate: int) -> list[Clip | Problem]:
     clips = {at: each for at, each in enumerate(outcomes) if isinstance(each, Clip)}
     narrow = telephone.out_of_place([each.spectrum for each in clips.values()], rate)
-    cause = f"it has no sound above {telephone.RATE // 2} Hz, unlike others"
-    fix = f"To train on it too, put sample_rate = {telephone.RATE} in a recipe file"
+    cause = f"it has no sound above {TELEPHONE_RATE // 2} Hz, unlike others"
+    fix = f"To train on it too, put sample_rate = {TELEPHONE_RATE} in a recipe file"
     aside = {at: Problem(clips[at].utterance.where, cause, fix) for at in compress(clips, narrow)}
     return [aside.get(at, each) for at, each in enumerate(outcomes)]
 

@@ -93,12 +93,14 @@ RECIPES = {
 }
 
 
-def find_recipe(recipe: PathLike) -> Recipe:
+def find_recipe(recipe: PathLike, encoder: PathLike | None = None) -> Recipe:
     """A built-in recipe by name, or the one in a TOML file."""
     name = os.fspath(recipe)
-    if name.lower().endswith(".toml"):
-        return _read_recipe(as_path(name))
-    return _built_in(name, "--recipe")
+    is_file = name.lower().endswith(".toml")
+    found = _read_recipe(as_path(name)) if is_file else _built_in(name, "--recipe")
+    if encoder is None:
+        return found
+    return msgspec.structs.replace(found, encoder=str(as_path(encoder)))
 
 
 def _built_in(name: str, where: object) -> Recipe:
