@@ -12,6 +12,7 @@ from click.testing import CliRunner
 import vymova
 from vymova.cli.commands import app
 from vymova.errors import Problem, VymovaError
+from vymova.levels.distortions import Distortions
 
 # The paper's phones: 1 marks stress or a soft consonant.
 DICTIONARY = {
@@ -238,3 +239,80 @@ def test_a_post_processor_is_added_for_one_speaker(model_folder, recordings, cli
     assert (
         vymova.load(tmp_path / "mine").recognizer().recognize(clips[0].audio).text == clips[0].text
     )
+    assert vymova.adapt(vymova.load(tmp_path / "mine"), clips, jobs=1).training.search == "direct"
+
+
+def test_odd_times_and_scores_are_mended_or_refused(decode, caplog):
+    phones = ["v", "o", "n", "a1", "k", "s1", "a1"]
+
+    def timed(name, step, *ends, **more):
+        rows = [{"phone": e, "start": at * step, **more} for at, e in enumerate(phones)]
+        return {"id": name, "phones": [e | dict.fromkeys(ends, e["start"] + step) for e in rows]}
+
+    far = [{"phones": phones, "score": 1e308}, {"phones": "o", "score": -1e308}]
+    records = timed("a", 0.1, "end"), timed("b", 0.1, score=-80), timed("c", 0, "end")
+    found = decode(lines([*records, {"id": "d", "alternatives": far}]))
+    assert [each.text for each in found] == ["вона ця"] * 4
+    assert found[0].words[0].phones == found[1].words[0].phones
+    assert "scores are ignored" in caplog.text
+    milliseconds, slow = decode(lines([timed("a", 100, "end"), timed("b", 1, "end")]))
+    assert "milliseconds" in milliseconds.fix
+    assert "far longer" in slow.cause
+    with pytest.raises(VymovaError, match=r"line 2.*two channels"):
+        decode("a A 0 0.1 k\na B 0 0.1 o\n")
+
+
+def test_texts_that_do_not_fit_are_reported(files, tmp_path, caplog):
+    def train(heard, texts):
+        (tmp_path / "h").write_text("".join(ctm(f"u{at}", e) for at, e in enumerate(heard)))
+        (tmp_path / "t").write_text("".join(f"u{at} {e}\n" for at, e in enumerate(texts)), "utf-8")
+        vymova.train_post_processor(tmp_path / "h", tmp_path / "t", lexicon=files / "words.dict")
+
+    with pytest.raises(VymovaError, match="nothing to learn"):
+        train([["k"]], ["око " * 20])
+    assert "'u0'" in caplog.text
+    words = random.Random(0).choices(list(DICTIONARY), k=80)
+    heard = [DICTIONARY[each].split() for each in words]
+    train(heard, words)
+    assert "poorly" not in caplog.text
+    train(heard[1:], words)
+    assert "poorly" in caplog.text
+
+
+@pytest.mark.parametrize("names", [("<pause>", "a", "a"), ("a", "<pause>")])
+def test_phones_are_listed_once_after_the_pause(names):
+    with pytest.raises(ValueError, match="pause"):
+        Distortions(("<pause>", "a"), names, ())
+
+
+def test_level_1s_ctm_goes_through_level_2(levels, clips, tmp_path, caplog):
+    heard = run("recognize", levels, clips[0].audio, "--units", "phones", "--format", "ctm").stdout
+    (tmp_path / "heard.ctm").write_text(heard, "utf-8")
+    [result] = vymova.load_post_processor(levels).decoder().decode_all(tmp_path / "heard.ctm")
+    assert result.text == clips[0].text
+    assert "scores are ignored" in caplog.text
+
+
+def test_no_alternative_spells_a_listed_word_anew(levels, clips, files, tmp_path):
+    model = vymova.load(levels)
+    result = model.recognizer(search="levels").recognize(clips[0].audio, nbest=10)
+    listed = {"_".join(e.pronunciations[0].units) for e in model.lexicon.entries.values()}
+    words = {word for each in result.alternatives for word in each.text.split()}
+    assert not words & (listed - set(model.lexicon.entries))
+    (tmp_path / "new.ctm").write_text(ctm("a", ["v", "o", "n", "a1"]))
+    decoder = vymova.load_post_processor(files / "post").decoder()
+    [result] = decoder.decode_all(tmp_path / "new.ctm", nbest=30)
+    assert "v_o_n_a1" not in [each.text for each in result.alternatives]
+
+
+def test_noise_gets_the_nearest_words_on_request(levels, clips, tmp_path):
+    (tmp_path / "g.jsgf").write_text(f"grammar g; public <go> = {clips[0].text} {clips[1].text};")
+    noise = np.random.default_rng(0).normal(size=48000) / 100
+    for options in ({"grammar": tmp_path / "g.jsgf"}, {"isolated": True}):
+        recognizer = vymova.load(levels).recognizer(search="levels", reject=False, **options)
+        assert recognizer.recognize(noise, 16000).text
+
+
+def test_follow_refuses_a_scorer(levels, clips):
+    with pytest.raises(VymovaError, match="scorer"):
+        vymova.load(levels).recognizer(search="levels", scorer=len).follow(clips[0].audio)

@@ -43,8 +43,8 @@ if TYPE_CHECKING:
     from vymova.training.checking import CorpusReport as CorpusReport
     from vymova.training.checking import check as check
     from vymova.training.corpus_alignment import align as align
+    from vymova.training.foreign_mistakes import train_post_processor as train_post_processor
     from vymova.training.post_processing import add_post_processor as add_post_processor
-    from vymova.training.post_processing import train_post_processor as train_post_processor
     from vymova.training.prompting import Prompts as Prompts
     from vymova.training.prompting import prompts as prompts
     from vymova.training.trainer import train as train
@@ -80,7 +80,8 @@ _MODULES = {
     "training.checking": ["CorpusReport", "check"],
     "training.corpus_alignment": ["align"],
     "training.prompting": ["Prompts", "prompts"],
-    "training.post_processing": ["add_post_processor", "train_post_processor"],
+    "training.post_processing": ["add_post_processor"],
+    "training.foreign_mistakes": ["train_post_processor"],
     "training.trainer": ["train"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

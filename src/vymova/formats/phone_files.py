@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import math
 import re
 import unicodedata
@@ -73,10 +74,17 @@ def read_phones(path: Path) -> dict[str, list[PhoneList]]:
                 cause = f"the id '{name}' has come before"
                 raise VymovaError(f"{path}, line {number}", cause, "Give each recording one line")
     else:
+        channels: dict[str, str] = {}
         for number, line in lines:
             name, phone = _ctm_line(f"{path}, line {number}", number, line)
+            if channels.setdefault(name, channel := line.split()[1]) != channel:
+                cause = f"'{name}' has two channels, '{channels[name]}' and '{channel}'"
+                raise VymovaError(f"{path}, line {number}", cause, "Give each channel its own id")
             found.setdefault(name, [PhoneList([], 0.0)])[0].phones.append(phone)
-    return found
+    return {
+        name: [each._replace(phones=_with_ends(each.phones)) for each in lists]
+        for name, lists in found.items()
+    }
 
 
 def read_texts(path: Path) -> dict[str, tuple[str, int]]:
@@ -97,6 +105,22 @@ def read_texts(path: Path) -> dict[str, tuple[str, int]]:
             cause = f"the id '{name}' is also on line {found[name][1]}"
             raise VymovaError(f"{path}, line {number}", cause, "Give each recording one line")
     return found
+
+
+def _with_ends(phones: list[HeardPhone]) -> list[HeardPhone]:
+    """A phone with no end lasts until the next one starts. Times that are all 0 are unknown."""
+    if not any(abs(each.seconds) > 0 for each in phones):
+        phones = [
+            e._replace(end=math.nan, seconds=math.nan) if e.seconds == 0 else e for e in phones
+        ]
+        if not any(abs(each.start) > 0 for each in phones):
+            return [each._replace(start=math.nan) for each in phones]
+    return [
+        each._replace(end=after.start, seconds=after.start - each.start)
+        if math.isnan(each.end) and math.isnan(each.seconds)
+        else each
+        for each, after in itertools.pairwise(phones)
+    ] + phones[-1:]
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:

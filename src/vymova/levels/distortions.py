@@ -5,14 +5,18 @@ These plain counts are all that is stored. Phone 0 is the pause on both sides.
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
 
+from vymova.language.entries import PAUSE_NAME
+
 LONGEST_RUN = 3
 MOST_PHONES = 300
+LOG_DURATION, FIT = range(2)
 
 _Amount = Annotated[float, Meta(ge=0, le=1e15)]
 _Phone = Annotated[int, Meta(ge=0)]
@@ -50,6 +54,9 @@ class Distortions(msgspec.Struct, frozen=True):
     models: tuple[Distortion, ...] = ()
 
     def __post_init__(self) -> None:
+        for names in (self.hidden, self.observed):
+            if names[0] != PAUSE_NAME or len(set(names)) < len(names):
+                raise ValueError("a list of phones must start with the pause and have each once")
         hidden = [phone for pair in self.twins for phone in pair]
         hidden += [phone for each in self.models for phone in (each.hidden, *each.after)]
         observed = [phone for each in self.models for phone in each.run]
@@ -63,6 +70,28 @@ class Distortions(msgspec.Struct, frozen=True):
         """The share of phones that were not heard as themselves."""
         total = sum(each.count for each in self.models if each.hidden)
         return sum(each.count for each in self._mistakes()) / max(total, 1)
+
+    @property
+    def regularity(self) -> float:
+        """The share of phones that were heard in their commonest way, under whatever name."""
+        commonest: dict[int, float] = {}
+        for each in self.models:
+            if each.hidden and any(each.run):
+                commonest[each.hidden] = max(each.count, commonest.get(each.hidden, 0.0))
+        return sum(commonest.values()) / max(sum(e.count for e in self.models if e.hidden), 1)
+
+    def usual(self, measure: int) -> tuple[float, float] | None:
+        """The mean and deviation of `LOG_DURATION` or `FIT`, if training had any. No pauses."""
+        known = [
+            moments[measure]
+            for each in self.models
+            for phone, moments in zip(each.run, each.moments, strict=True)
+            if phone
+        ]
+        count, total, squares = (sum(each[at] for each in known) for at in range(3))
+        if count < 1:
+            return None
+        return total / count, math.sqrt(max(squares / count - (total / count) ** 2, 0.0))
 
     def info(self) -> dict[str, Any]:
         """The numbers of models, and the commonest mistakes with their shares of their phones."""

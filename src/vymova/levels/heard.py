@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 
 from vymova.arrays import Floats, Ints, ints
 
+_LEAST_SHARE = -1e4  # far beyond any beam, and safe to add up in single precision
+
 
 class Heard(NamedTuple):
     """Nodes are numbered in time order, so every arc leads to a higher one.
@@ -50,6 +52,7 @@ class Heard(NamedTuple):
     def rivals(cls, sequences: Sequence[Heard], scores: ArrayLike) -> Heard:
         """An N-best list of sequences with their log scores. They meet only at the two ends."""
         shares = np.asarray(scores, np.float64)
+        shares = np.maximum(shares - shares.max(), _LEAST_SHARE)
         shares = shares - np.logaddexp.reduce(shares)
         inner = [each.times[1:-1] for each in sequences]
         times = np.concatenate([[0], *inner, [max(each.times[-1] for each in sequences)]])

@@ -48,6 +48,11 @@ def untrained(
 
 def learn(start: Distortions, lessons: Sequence[Lesson]) -> Distortions:
     """Any models that `start` has keep a share of their counts."""
+    return learn_and_tell(start, lessons)[0]
+
+
+def learn_and_tell(start: Distortions, lessons: Sequence[Lesson]) -> tuple[Distortions, list[bool]]:
+    """Also whether each lesson could be aligned."""
     trees = [lexicon_tree(word_chain(len(e.words)), flatten(e.words)) for e in lessons]
     earlier = _Counts()
     for each in start.models:
@@ -64,10 +69,9 @@ def learn(start: Distortions, lessons: Sequence[Lesson]) -> Distortions:
         counts = _Counts()
         for each in earlier.models():
             counts.add_model(each, 1.0)
-        for lesson, tree in zip(lessons, trees, strict=True):
-            _count(counts, channel, lesson, tree)
+        aligned = [_count(counts, channel, *each) for each in zip(lessons, trees, strict=True)]
         learned = msgspec.structs.replace(start, models=counts.models())
-    return learned
+    return learned, aligned
 
 
 class _Counts:
@@ -97,16 +101,17 @@ class _Counts:
         )
 
 
-def _count(counts: _Counts, channel: Channel, lesson: Lesson, tree: LexiconTree) -> None:
+def _count(counts: _Counts, channel: Channel, lesson: Lesson, tree: LexiconTree) -> bool:
     """A recording with fewer phones than words has no alignment, and adds nothing."""
     if (found := Matcher(channel, tree).matches(lesson.heard, _ALIGNING)) is None:
-        return
+        return False
     values, phones = measures(lesson.heard), lesson.heard.phones.tolist()
     moments = lesson.weight * np.nan_to_num(np.stack((values * 0 + 1, values, values**2), axis=-1))
     for said in found.best(1)[0].path:
         steps = zip((PAUSE, *said.units), said.units, said.nodes, said.nodes[1:], strict=False)
         for left, unit, first, stop in steps:
             counts.add(unit, phones[first:stop], {left: lesson.weight}, moments[first:stop])
+    return True
 
 
 def _first_lengths(size: int, lessons: Sequence[Lesson]) -> Doubles:

@@ -67,8 +67,10 @@ def shortlist(matches: Matches, trust: float) -> Shortlist:
         if variant not in ways[word]:
             ways[word][variant] = Coded(sounds[variant], chance)
     most = _MOST_NEW_WORDS * len(winner.path)
+    # A listed word needs no new twin. The winner keeps its own, so that one whole path is left.
+    twins = set(sounds.values()) - {each.units for each in winner.words if each.word == NEW_WORD}
     for record in spelled[:most].tolist():
-        if (units := matches.said(record)[0].units) not in ways:
+        if (units := matches.said(record)[0].units) not in ways and units not in twins:
             ways[units][NONE] = Coded(units, 0.0)
             key = maze.spelling.source, units, maze.spelling.target
             arcs[key] = _new_weight(maze, units) - trust * behind[record]

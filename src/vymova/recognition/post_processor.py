@@ -12,13 +12,12 @@ from vymova.formats.files import PathLike, as_path
 from vymova.formats.phone_files import read_phones
 from vymova.language.lexicon import Lexicon
 from vymova.levels.candidates import Said
-from vymova.levels.distortions import Distortions
+from vymova.levels.distortions import FIT, LOG_DURATION, Distortions
 from vymova.levels.heard import Heard
 from vymova.levels.matcher import USUAL
-from vymova.levels.second_level import phone_matcher, speller, word_matcher
-from vymova.levels.tokens import NEW_WORD
+from vymova.levels.second_level import Writer, phone_matcher, word_matcher
 from vymova.progress import track
-from vymova.recognition.foreign_phones import heard_from
+from vymova.recognition.foreign_phones import check_durations, heard_from, with_usable_scores
 from vymova.recognition.recognizer import check_beam_factor, check_nbest
 from vymova.recognition.third_level import meaning_of
 from vymova.recognition.vocabulary import Vocabulary, chosen_vocabulary
@@ -28,6 +27,7 @@ if TYPE_CHECKING:
     from vymova.language.language_model import LanguageModel
 
 _UNITS = "words", "phones"
+_SPARE = 4  # candidates for each text asked for, as several may be written alike
 _TOO_FEW = "Check that the file is whole"
 
 
@@ -103,16 +103,19 @@ class PhoneDecoder:
         self._limits = USUAL.widened(width)
         self._names, self._words, self._gives_phones = distortions.hidden, words, gives_phones
         self._numbers = {name: number for number, name in enumerate(distortions.observed)}
-        self._spell = speller(lexicon, self._names)
+        self._writer = Writer(lexicon, self._names, words.spelling, words.pronunciations)
+        self._durations, self._fits = distortions.usual(LOG_DURATION), distortions.usual(FIT)
 
     def decode_all(self, phones: PathLike, *, nbest: int = 1) -> Iterator[Result | Problem]:
         """A result for each recording in a CTM or JSON Lines file, or what was wrong with it."""
         check_nbest(nbest)
-        recordings = read_phones(path := as_path(phones))
+        path = as_path(phones)
+        recordings = with_usable_scores(path, read_phones(path), self._fits)
 
         def attempt(name: str) -> Result | Problem:
             try:
                 heard = heard_from(path, recordings[name], self._numbers)
+                check_durations(f"{path}, '{name}'", heard, self._durations)
             except VymovaError as error:
                 return error.problem
             return self._result(name, heard, nbest) or Problem(
@@ -127,7 +130,8 @@ class PhoneDecoder:
             limits = limits._replace(apart=True, most_tokens=min(10 * nbest, limits.most_tokens))
         if (matches := self._matcher.matches(heard, limits)) is None:
             return None
-        candidates = matches.best(nbest, by_phones=self._gives_phones)
+        count = nbest if self._gives_phones or nbest == 1 else _SPARE * nbest
+        candidates = matches.best(count, by_phones=self._gives_phones)
         scores: dict[str, float] = {}
         for each in candidates:
             text = " ".join(word.word for said in each.words for word in self._written(said))
@@ -145,7 +149,7 @@ class PhoneDecoder:
             next(iter(scores)),
             None if self._gives_phones else round(min(shares, default=0.0), 4),
             words,
-            tuple(Alternative(*each) for each in scores.items()),
+            tuple(Alternative(*each) for each in scores.items())[:nbest],
             0.0,
             heard.times.item(-1) / FRAME_RATE,
             meaning=meaning_of(grammar, [each.word for each in words]) if grammar else None,
@@ -159,8 +163,5 @@ class PhoneDecoder:
         )
         if self._gives_phones:
             return [Word(each.phone, each.start, each.end, None, (each,)) for each in phones]
-        is_listed = said.word != NEW_WORD
-        text, new = (
-            (self._words.spelling(said.word), False) if is_listed else self._spell(said.units)
-        )
+        text, new = self._writer.word(said)
         return [Word(text, phones[0].start, phones[-1].end, None, phones, new)]

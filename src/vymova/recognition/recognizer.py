@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from vymova.corpus.reading import Source, read_corpus
@@ -76,15 +77,16 @@ class Recognizer:
         direct = StreamByStream if free else AcrossUnits if model.product.across else WithinUnits
         searched, said = replace(model, search=tuned), words.pronunciations
         self._search: Callable[[Blocks, int], Found | None]
+        directly = partial(direct, searched, automaton, said, tuned.beam, beam_factor)
         if search == "levels":
             from vymova.recognition.through_levels import ThroughLevels
 
             known = self.lexicon if grammar is None else model.lexicon
             self._search = self._levels = ThroughLevels(
-                searched, known, automaton, said, beam_factor
+                searched, known, automaton, said, words.spelling, beam_factor, directly
             )
         else:
-            self._search = direct(searched, automaton, said, tuned.beam, beam_factor)
+            self._search = directly()
         self._grammar = words.grammar
         if scorer is not None:
             interpreter = interpreter_of(scorer, tuned.language_weight)
@@ -138,12 +140,18 @@ class Recognizer:
         )
 
     def follow(self, audio: Audio, sample_rate: int | None = None) -> Iterator[Word]:
-        """Each word as soon as levels 1 and 2 have settled it. Needs `search="levels"`."""
+        """Each word as soon as levels 1 and 2 have settled it. Needs `search="levels"`.
+
+        The whole recording is read first. Nothing is rescored or rejected.
+        """
         if (levels := self._levels) is None:
             raise VymovaError("follow", "it works through the levels", 'Pass search="levels"')
+        if self._search is not levels:
+            cause = "a scorer needs whole sentences"
+            raise VymovaError("follow", cause, "Leave out the scorer, or call recognize")
         utterance, sound = open_audio(audio, sample_rate)
         features = Listener(self.model, None, self._face_model).hear(utterance, sound)
-        return levels.follow(score_blocks(self.model, features), self._spelling, sound)
+        return levels.follow(score_blocks(self.model, features), sound)
 
     def _recognize(
         self,

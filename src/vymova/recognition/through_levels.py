@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING
 
 from vymova.arrays import Floats, ints
@@ -14,7 +15,7 @@ from vymova.language.lexicon import Lexicon
 from vymova.language.pronunciations import Pronunciations
 from vymova.language.word_automaton import WordAutomaton
 from vymova.levels.matcher import USUAL
-from vymova.levels.second_level import speller, word_matcher
+from vymova.levels.second_level import Writer, word_matcher
 from vymova.levels.shortlist import shortlist
 from vymova.levels.tokens import NEW_WORD
 from vymova.recognition.decoding import decode, pruning_for, search_graph, search_units, timed_word
@@ -33,7 +34,10 @@ _FOLLOWED_FRAMES = 25
 
 
 class ThroughLevels:
-    """Level 1 takes its syllables from `lexicon`."""
+    """Level 1 takes its syllables from `lexicon`.
+
+    `direct` builds a search for recordings in which level 1 hears too little for any sentence.
+    """
 
     def __init__(
         self,
@@ -41,20 +45,26 @@ class ThroughLevels:
         lexicon: Lexicon,
         words: WordAutomaton,
         said: Pronunciations,
+        spelling: Callable[[int], str],
         width: float,
+        direct: Callable[[], Callable[[Blocks, int], Found | None]],
     ) -> None:
         if model.distortions is None:
             fix = "Train with --recipe levels, or add one with 'vymova postprocess train --model'"
             raise VymovaError("--search levels", "the model has no post-processor", fix)
         self.first = FirstLevel(model, lexicon=lexicon, beam_factor=width, doubtful=True)
         self.second = word_matcher(model.distortions, words, said)
-        self.spell = speller(lexicon, model.unit_names)
+        self._writer = Writer(lexicon, model.unit_names, spelling, said)
+        self._direct = cache(direct)
         self._trust = _TRUST * model.distortions.error_rate**2 / model.search.language_weight
         self._limits = USUAL.widened(width)
         self._settings, self._names, self._width = model.search, model.unit_names, width
         self._units = search_units(model.product, model.search)
 
     def __call__(self, blocks: Blocks, nbest: int) -> Found | None:
+        return self._rescored(blocks, nbest) or self._direct()(blocks, nbest)
+
+    def _rescored(self, blocks: Blocks, nbest: int) -> Found | None:
         heard = self.first.hear(blocks)
         if (matches := self.second.matches(heard, self._limits, nbest)) is None:
             return None
@@ -72,15 +82,13 @@ class ThroughLevels:
         words[words > PAUSE] = ints(labels)[words[words > PAUSE]]
         left = set(words[words > NEW_WORD - len(labels)].tolist())
         spelled = {
-            label: Spelled(units, *self.spell(units))
+            label: Spelled(units, *self._writer.spelled(units))
             for label, units in zip(labels[1:], few.words, strict=True)
             if isinstance(units, tuple) and label in left
         }
         return replace(found_in(relabelled, nbest), spelled=spelled)
 
-    def follow(
-        self, blocks: Iterable[Floats], spelling: Callable[[int], str], sound: Sound
-    ) -> Iterator[Word]:
+    def follow(self, blocks: Iterable[Floats], sound: Sound) -> Iterator[Word]:
         """Level 2 inside the first pass. Nothing is rescored."""
         short = (
             block[first : first + _FOLLOWED_FRAMES]
@@ -88,6 +96,5 @@ class ThroughLevels:
             for first in range(0, len(block), _FOLLOWED_FRAMES)
         )
         for said in self.second.follow(self.first.pieces(short), self._limits):
-            is_listed = said.word != NEW_WORD
-            text, new = (spelling(said.word), False) if is_listed else self.spell(said.units)
+            text, new = self._writer.word(said)
             yield timed_word(text, said.span, None, self._names, sound, new)

@@ -107,6 +107,8 @@ def adapt(
         adapted = (_fit_sound_apart if staged else fit)(model, examples, run)
     seconds = model.training.adapted_seconds + sum(len(e.values) for e in examples) / FRAME_RATE
     summary = msgspec.structs.replace(model.training, adapted_seconds=round(seconds, 2))
+    # Any post-processor knows the mistakes of the sounds as they were.
+    summary = msgspec.structs.replace(summary, search="direct")
     return replace(adapted, training=summary)
 
 

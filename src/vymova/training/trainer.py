@@ -6,13 +6,11 @@ import logging
 import os
 from dataclasses import replace
 
-import msgspec
-
 from vymova.corpus.reading import Source, read_corpus
 from vymova.errors import VymovaError
 from vymova.features.front_end import FrontEnd
 from vymova.features.front_ends import FrontEnds
-from vymova.formats.files import PathLike, as_path
+from vymova.formats.files import PathLike
 from vymova.language.inventory import Inventory
 from vymova.parallel import Executor, workers
 from vymova.recognition.model import Model
@@ -61,9 +59,7 @@ def train(
     `encoder` is a folder with Whisper's weights, through which the model then hears.
     The model is the same for any number of `jobs`.
     """
-    plan = find_recipe(recipe)
-    if encoder is not None:
-        plan = msgspec.structs.replace(plan, encoder=str(as_path(encoder)))
+    plan = find_recipe(recipe, encoder)
     rows = read_corpus(corpus, split=split, default_split="train", also=["dev"])
     with workers(jobs) as run:
         prepared = prepare(rows, lexicon, language, plan, run, streams, face_model)
