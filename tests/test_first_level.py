@@ -20,7 +20,7 @@ from vymova.recognition.hearing import Listener
 from vymova.recognition.inputs import open_audio
 from vymova.recognition.scoring import score_blocks
 from vymova.recognition.searches import WithinUnits
-from vymova.recognition.vocabulary import Speaker
+from vymova.recognition.vocabulary import WordCoder
 from vymova.search.unit_graph import UnitGraph
 
 UK = find_language("uk")
@@ -118,7 +118,7 @@ def test_lists_and_shares_against_every_path(seed):
 
 def test_a_word_cut_into_syllables_sounds_as_the_whole_word(model, clips, tables):
     """So each unit has its place in the word, and not in the syllable."""
-    words = Speaker(model, model.lexicon).free_vocabulary(isolated=True)
+    words = WordCoder(model, model.lexicon).free_vocabulary(isolated=True)
     free = one_word(np.where(words.automaton.others.weights > -np.inf, 0, -np.inf).astype("f4"))
     whole = WithinUnits(model, free, words.pronunciations, 1e4, 1.0)
     level = FirstLevel(model, "phones", order=4, beam_factor=10)

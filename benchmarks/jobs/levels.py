@@ -29,7 +29,7 @@ from vymova.levels.tokens import NEW_WORD
 from vymova.recognition.first_level import FirstLevel
 from vymova.recognition.hearing import Listener
 from vymova.recognition.scoring import repeatable_blocks
-from vymova.recognition.vocabulary import Speaker, chosen_vocabulary
+from vymova.recognition.vocabulary import WordCoder, chosen_vocabulary
 
 TOPS = (1, 5, 7)
 EDIT_COST = 5.0  # the best by cross-validation
@@ -151,10 +151,10 @@ class Trial:
         return self._tops([[*map(fold, texts(each))] for each in heard])
 
     def phone_errors(self, level: FirstLevel) -> Score:
-        speaker, counts = Speaker(self.model, self.lexicon), []
+        coder, counts = WordCoder(self.model, self.lexicon), []
         for row, blocks in zip(self._rows, self.blocks, strict=True):
             words = [
-                [e.units for e in ways] for _, ways in speaker.pronounce(row.text.split(), row.id)
+                [e.units for e in ways] for _, ways in coder.pronounce(row.text.split(), row.id)
             ]
             phones = level.nbest(blocks, 1)[0][0].phones
             counts.append((_nearest(words, phones[phones > 0]), sum(len(e[0]) for e in words)))

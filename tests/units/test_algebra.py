@@ -32,10 +32,10 @@ from vymova.automata.unit_table import unit_table
 from vymova.automata.viterbi import viterbi
 from vymova.language.pronunciations import Coded, flatten
 from vymova.language.word_automaton import word_chain
-from vymova.search.beam import Pruning
 from vymova.search.decoder import Decoder
 from vymova.search.graph import Costs, Graph, searchable
 from vymova.search.lexicon_tree import lexicon_tree
+from vymova.search.paths import Pruning
 
 FRACTIONS = Semiring(Fraction(0), Fraction(1), operator.add, operator.mul, "fractions")
 LOGS = [-0.3, -1.1, -2.9, 0.0, 0.7, -40.0]

@@ -18,11 +18,11 @@ from vymova.language.word_automaton import (
     word_chain,
     word_loop,
 )
-from vymova.search.beam import Pruning
 from vymova.search.decoder import Decoder
 from vymova.search.graph import Costs, Graph, searchable
 from vymova.search.lexicon_tree import lexicon_tree
 from vymova.search.nodes import empty_nodes
+from vymova.search.paths import Pruning
 
 WIDE = Pruning(1000.0, 100_000, 1000.0)
 WORD_PENALTY, PAUSE_PENALTY, LANGUAGE_WEIGHT = 0.3, 0.8, 1.5

@@ -35,7 +35,7 @@ from vymova.recognition.scoring import evidence, repeatable_blocks
 from vymova.recognition.settings import SearchSettings
 from vymova.recognition.stream_times import with_streams
 from vymova.recognition.track_sources import Streams
-from vymova.recognition.vocabulary import Speaker
+from vymova.recognition.vocabulary import WordCoder
 from vymova.results import Result
 from vymova.search.graph import Graph, Units
 from vymova.search.lattice import Lattice, Span
@@ -68,14 +68,14 @@ class Aligner:
         corpus: Corpus | None = None,
     ) -> None:
         self._model = model
-        self._speaker = Speaker(model, with_additions(model.lexicon, lexicon))
+        self._coder = WordCoder(model, with_additions(model.lexicon, lexicon))
         self._listener = Listener(model, streams, face_model, corpus.utterances if corpus else ())
 
     def align(
         self, utterance: Utterance, sound: Sound, text: str, given: Scores | None = None
     ) -> Result:
         model = self._model
-        said = self._speaker.pronounce(tokens(text), sound.name)
+        said = self._coder.pronounce(tokens(text), sound.name)
         features = self._listener.hear(utterance, sound, given)
         check_speech(sound.name, features, len(said))
         ceilings: dict[int, float] = {}

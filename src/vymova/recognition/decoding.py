@@ -14,12 +14,12 @@ from vymova.language.pronunciations import Pronunciations
 from vymova.language.word_automaton import WordAutomaton
 from vymova.recognition.settings import SearchSettings
 from vymova.results import Phone, Word
-from vymova.search.beam import WIDENINGS, Pruning
 from vymova.search.decoder import Decoder
 from vymova.search.graph import Costs, Graph, Units, searchable
 from vymova.search.lattice import Lattice, Span
 from vymova.search.lexicon_tree import LexiconTree
 from vymova.search.nodes import Nodes
+from vymova.search.paths import WIDENINGS, Pruning
 from vymova.search.pieces import sentence_pieces
 from vymova.search.stream_paths import ProductSearch
 

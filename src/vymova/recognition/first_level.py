@@ -18,10 +18,10 @@ from vymova.levels.heard import Heard
 from vymova.levels.syllable_sets import Kind, SyllableSet, drawn_words, syllable_set
 from vymova.recognition.decoding import search_units
 from vymova.recognition.searches import POSTERIOR_SCALE, Blocks
-from vymova.recognition.vocabulary import Speaker
-from vymova.search.beam import WIDENINGS, Pruning
+from vymova.recognition.vocabulary import WordCoder
 from vymova.search.graph import Costs, Graph, searchable
 from vymova.search.lexicon_tree import lexicon_tree
+from vymova.search.paths import WIDENINGS, Pruning
 from vymova.search.settling import SettlingDecoder
 from vymova.search.unit_graph import UnitGraph, unit_graph
 
@@ -226,7 +226,7 @@ def syllables_for(
         raise VymovaError(f"kind={kind!r}", cause, "Use 'learned', or train with --language")
     if not 0 <= order <= MAX_ORDER:
         raise VymovaError(f"order={order}", "it is out of range", f"Give 0 to {MAX_ORDER}")
-    words = Speaker(model, lexicon, where, warns=warns).free_vocabulary(isolated=True)
+    words = WordCoder(model, lexicon, where, warns=warns).free_vocabulary(isolated=True)
     drawn = drawn_words(words.pronunciations, words.automaton.others.weights)
     return syllable_set(drawn, model.unit_names, language, kind, order)
 

@@ -17,7 +17,7 @@ from vymova.features.spectrum import FRAME_RATE
 from vymova.language.spelling import tokens
 from vymova.recognition.aligner import PAUSE_PENALTY, too_short
 from vymova.recognition.scoring import evidence, score_blocks
-from vymova.recognition.vocabulary import Speaker
+from vymova.recognition.vocabulary import WordCoder
 from vymova.search.transcript import transcript_graph
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def _occupancy(model: Model, name: str, features: Features, text: str) -> Floats
     if len(features.values) > _MOST_FRAMES_WITH_TEXT:
         cause = f"posteriors given a text take at most {_MOST_FRAMES_WITH_TEXT // FRAME_RATE} s"
         raise VymovaError(name, cause, "Cut it up, or leave the text out")
-    said = [coded for _, coded in Speaker(model, model.lexicon).pronounce(tokens(text), name)]
+    said = [coded for _, coded in WordCoder(model, model.lexicon).pronounce(tokens(text), name)]
     graph = transcript_graph(said, model.aligning_product, -PAUSE_PENALTY)
     scores = np.concatenate(list(score_blocks(model, features)))
     found = forward_backward(graph.automaton(transitions_of(model.units)), scores)

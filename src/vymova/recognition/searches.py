@@ -28,10 +28,10 @@ from vymova.recognition.decoding import (
     search_graph,
     search_units,
 )
-from vymova.search.beam import WIDENINGS
 from vymova.search.lattice import Lattice, Span
 from vymova.search.lexicon_tree import lexicon_tree
 from vymova.search.nodes import Nodes, empty_nodes
+from vymova.search.paths import WIDENINGS
 from vymova.search.stream_paths import ProductSearch
 
 if TYPE_CHECKING:

@@ -22,8 +22,8 @@ from vymova.recognition.decoding import decode, pruning_for, search_graph, searc
 from vymova.recognition.first_level import FirstLevel
 from vymova.recognition.searches import LATTICE_BEAM, Blocks, Found, Spelled, found_in
 from vymova.results import Word
-from vymova.search.beam import Pruning
 from vymova.search.lexicon_tree import lexicon_tree
+from vymova.search.paths import Pruning
 from vymova.search.trace import WORD
 
 if TYPE_CHECKING:

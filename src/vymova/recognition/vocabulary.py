@@ -87,15 +87,15 @@ def chosen_vocabulary(
     if len(both := [name for name in given if given[name]]) > 1:
         raise VymovaError(" and ".join(both), "these exclude each other", "Give one")
     if grammar is not None:
-        speaker = Speaker(model, with_additions(model.lexicon, lexicon))
-        return speaker.lexicon, speaker.grammar_vocabulary(as_path(grammar))
+        coder = WordCoder(model, with_additions(model.lexicon, lexicon))
+        return coder.lexicon, coder.grammar_vocabulary(as_path(grammar))
     where = "the model's vocabulary" if lexicon is None else as_path(lexicon)
-    speaker = Speaker(model, given_lexicon(lexicon, model.lexicon), where)
-    words = speaker.free_vocabulary(isolated) if lm is None else speaker.ngram_vocabulary(lm)
-    return speaker.lexicon, words
+    coder = WordCoder(model, given_lexicon(lexicon, model.lexicon), where)
+    words = coder.free_vocabulary(isolated) if lm is None else coder.ngram_vocabulary(lm)
+    return coder.lexicon, words
 
 
-class Speaker:
+class WordCoder:
     """Says a lexicon's words in a model's units."""
 
     def __init__(

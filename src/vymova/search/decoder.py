@@ -5,12 +5,22 @@ from __future__ import annotations
 import numpy as np
 
 from vymova.arrays import Floats, doubled
-from vymova.search import beam
-from vymova.search.beam import Paths, Pruning
+from vymova.search.beam import advance
 from vymova.search.graph import Graph
 from vymova.search.lattice import Lattice
 from vymova.search.nodes import Nodes, empty_nodes
 from vymova.search.outlook import Outlook, outlook
+from vymova.search.paths import (
+    BINS,
+    FIRST_STATE,
+    FOLLOWERS,
+    LAST_STATE,
+    STATE,
+    TO_PAUSE,
+    WINNER,
+    Paths,
+    Pruning,
+)
 from vymova.search.pool import empty_pool, is_full, larger
 from vymova.search.trace import Trace, empty_trace, enlarged, free_dead_records, with_room
 
@@ -42,7 +52,7 @@ class Decoder:
             threshold=np.full(1, -np.inf),
             work=np.empty(2 * widest),
             work_backs=np.empty(2 * widest, np.int32),
-            histogram=np.empty(beam.BINS, np.int32),
+            histogram=np.empty(BINS, np.int32),
         )
         self._started = False
 
@@ -56,7 +66,7 @@ class Decoder:
         resume, self._started = not self._started, True
         graph, pruning = self._graph, self._pruning
         ahead = outlook(graph.units.loop, scores if pruning.looks_ahead else None)
-        while (heard := beam.advance(graph, pruning, self._paths, scores, ahead, resume)) >= 0:
+        while (heard := advance(graph, pruning, self._paths, scores, ahead, resume)) >= 0:
             self._make_room()
             ahead = Outlook(*(each[min(heard, len(each) - 1) :] for each in ahead))
             scores, resume = scores[heard:], True
@@ -65,13 +75,13 @@ class Decoder:
         """The sentences that end at the present frame, or `None` if pruning left none."""
         graph, paths = self._graph, self._paths
         keys = paths.junctions.rows[: paths.junctions.size[0]]
-        weights = graph.costs.scale * graph.tree.final[keys[:, beam.STATE]].astype(float)
-        final = (weights > -np.inf) & (keys[:, beam.FOLLOWERS] == beam.TO_PAUSE)
+        weights = graph.costs.scale * graph.tree.final[keys[:, STATE]].astype(float)
+        final = (weights > -np.inf) & (keys[:, FOLLOWERS] == TO_PAUSE)
         if not final.any():
             return None
         links, scores, size = paths.trace
         trace = Trace(links[: size[0]].copy(), scores[: size[0]].copy(), size.copy())
-        ends = keys[final, beam.WINNER]
+        ends = keys[final, WINNER]
         ends = free_dead_records(trace, ends)[ends]
         return Lattice(trace.links[: trace.size[0]], trace.scores, ends, weights[final])
 
@@ -80,7 +90,7 @@ class Decoder:
         count = paths.instances.size[0]
         if paths.trace.size[0] * 2 > self.records:
             keys, backs = paths.instances.rows[:count], paths.backs[:count]
-            last = keys[:, beam.LAST_STATE] - keys[:, beam.FIRST_STATE]
+            last = keys[:, LAST_STATE] - keys[:, FIRST_STATE]
             live = (np.arange(backs.shape[1]) <= last[:, None]) & (paths.scores[:count] > -np.inf)
             trace, numbers = with_room(paths.trace, backs[live])
             backs[live], paths = numbers[backs[live]], paths._replace(trace=trace)

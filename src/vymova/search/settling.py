@@ -7,9 +7,9 @@ import numpy as np
 from vymova.arrays import NONE, Flags, Ints, ints
 from vymova.automata.unit_table import PAUSE
 from vymova.jit import kernel
-from vymova.search import beam
 from vymova.search.decoder import Decoder
 from vymova.search.lattice import Lattice
+from vymova.search.paths import FIRST_STATE, LAST_STATE
 from vymova.search.trace import FRAME, PREVIOUS, RIVAL, UNIT, Trace, free_dead_records
 
 _PATIENCE = 300  # frames to wait for a pause, since rivals that cross a cut are lost
@@ -23,7 +23,7 @@ class SettlingDecoder(Decoder):
         paths = self._paths
         (links, scores, size), count = paths.trace, paths.instances.size[0]
         keys, backs = paths.instances.rows[:count], paths.backs[:count]
-        last = keys[:, beam.LAST_STATE] - keys[:, beam.FIRST_STATE]
+        last = keys[:, LAST_STATE] - keys[:, FIRST_STATE]
         live = (np.arange(backs.shape[1]) <= last[:, None]) & (paths.scores[:count] > -np.inf)
         passing = np.bincount(backs[live], minlength=size[0]).astype(np.int32)
         _count_paths(links, passing)

@@ -10,9 +10,9 @@ import numpy as np
 from vymova.arrays import Doubles, Flags, Floats, Ints, offsets_of
 from vymova.automata.product import LINK, Piece, Product
 from vymova.automata.unit_table import PAUSE
-from vymova.search.beam import WIDENINGS
 from vymova.search.best_path import best_path
 from vymova.search.lattice import Span
+from vymova.search.paths import WIDENINGS
 
 
 @dataclass(frozen=True)

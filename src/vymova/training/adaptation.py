@@ -33,7 +33,7 @@ from vymova.recognition.aligner import check_speech, too_short
 from vymova.recognition.hearing import features_of
 from vymova.recognition.inputs import each_sound
 from vymova.recognition.model import Model
-from vymova.recognition.vocabulary import Speaker
+from vymova.recognition.vocabulary import WordCoder
 from vymova.training.baum_welch import BaumWelch
 from vymova.training.preparation import check_length
 from vymova.training.shards import Example, expect, make_shard
@@ -75,11 +75,11 @@ def adapt(
     if all(model.track_of(at) or not len(e.dimensions) for at, e in enumerate(model.streams)):
         raise VymovaError("the model", "none of its streams hears the sound", "Train it again")
     rows = _read(corpus, split)
-    speaker = Speaker(model, with_additions(model.lexicon, lexicon))
+    coder = WordCoder(model, with_additions(model.lexicon, lexicon))
 
     def clip(each: Utterance, sound: Sound) -> _Clip:
         features = features_of(model, spectrum(sound, model.front_ends.sound.rate), {})
-        words = tuple(coded for _, coded in speaker.pronounce(tokens(each.text or ""), each.where))
+        words = tuple(coded for _, coded in coder.pronounce(tokens(each.text or ""), each.where))
         check_speech(each.where, features, 1 if each.text is None else len(words))
         found = Example(words, features.audible)
         if words:

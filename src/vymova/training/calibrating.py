@@ -18,7 +18,7 @@ from vymova.recognition.fits import measure_fits
 from vymova.recognition.model import Model
 from vymova.recognition.scoring import repeatable_blocks
 from vymova.recognition.searches import WithinUnits
-from vymova.recognition.vocabulary import Speaker
+from vymova.recognition.vocabulary import WordCoder
 from vymova.training.preparation import Clip
 from vymova.training.tuning import Dev, dev_lexicon
 
@@ -53,7 +53,7 @@ def _dev_words(model: Model, dev: Dev, run: Executor) -> tuple[Doubles, Doubles]
     """The log odds of each word heard in a free loop, and whether it is right."""
     if not dev:
         return np.zeros(0), np.zeros(0)
-    loop = Speaker(model, dev_lexicon(model, dev), "the dev set").free_vocabulary(isolated=False)
+    loop = WordCoder(model, dev_lexicon(model, dev), "the dev set").free_vocabulary(isolated=False)
     search = WithinUnits(model, loop.automaton, loop.pronunciations, model.search.beam, 1.0)
 
     def judged(clip: tuple[Sequence[Entry], Features]) -> list[tuple[float, bool]]:

@@ -11,7 +11,7 @@ from vymova.language.lexicon_sources import given_lexicon
 from vymova.language.spelling import tokens
 from vymova.recognition.foreign_phones import heard_from, is_pause
 from vymova.recognition.post_processor import PostProcessor
-from vymova.recognition.vocabulary import Speaker
+from vymova.recognition.vocabulary import WordCoder
 from vymova.training.mistakes import SEQUENCES, Recording, blank, learned_from, lessons_of
 
 _MOST_PHONES_HEARD = 3000
@@ -44,7 +44,7 @@ def train_post_processor(
         cause = f"no recording has both phones here and words in {as_path(texts)}"
         raise VymovaError(path, cause, "Check that the ids are the same")
     start = blank(path, (PAUSE_NAME, *sorted(hidden)), (PAUSE_NAME, *sorted(names)), words)
-    speaker = Speaker(PostProcessor(start, words), words)
+    coder = WordCoder(PostProcessor(start, words), words)
     numbers = {name: number for number, name in enumerate(start.observed)}
 
     def lessons(name: str) -> Recording | Problem:
@@ -52,7 +52,7 @@ def train_post_processor(
             return Problem(str(texts), f"it has no text for '{name}'", "Add a line with that id")
         try:
             heard = [heard_from(path, [each], numbers) for each in recordings[name][:SEQUENCES]]
-            found = speaker.pronounce(tokens(text[0]), f"{texts}, line {text[1]}")
+            found = coder.pronounce(tokens(text[0]), f"{texts}, line {text[1]}")
         except VymovaError as error:
             return error.problem
         if len(heard[0].phones) > _MOST_PHONES_HEARD:

@@ -29,7 +29,7 @@ from vymova.recognition.inputs import through_corpus
 from vymova.recognition.model import Model
 from vymova.recognition.scoring import repeatable_blocks
 from vymova.recognition.track_sources import Streams
-from vymova.recognition.vocabulary import Speaker
+from vymova.recognition.vocabulary import WordCoder
 from vymova.training.dev_set import shuffled
 from vymova.training.examples import ExampleMaker
 from vymova.training.mistakes import SEQUENCES, Recording, blank, learned_from, lessons_of
@@ -82,13 +82,13 @@ def add_post_processor(
     """
     start, level = _start(model), FirstLevel(model, lexicon=lexicon, doubtful=True)
     rows = read_corpus(corpus, split=split, default_split="train")
-    speaker = Speaker(model, with_additions(model.lexicon, lexicon))
+    coder = WordCoder(model, with_additions(model.lexicon, lexicon))
     listener = Listener(model, streams, face_model, rows.utterances)
     listener.sources.check_for(rows.utterances)
 
     def lessons(each: Utterance, sound: Sound) -> Recording:
         check_length(each, sound)
-        words = [coded for _, coded in speaker.pronounce(tokens(each.text or ""), each.where)]
+        words = [coded for _, coded in coder.pronounce(tokens(each.text or ""), each.where)]
         return Recording(
             each.where, lessons_of(_listen(model, level, listener.hear(each, sound)), words)
         )

@@ -21,7 +21,7 @@ from vymova.recognition.decoding import decode, pruning_for, search_graph, searc
 from vymova.recognition.model import Model
 from vymova.recognition.scoring import Evidence, evidence
 from vymova.recognition.settings import SearchSettings
-from vymova.recognition.vocabulary import Speaker
+from vymova.recognition.vocabulary import WordCoder
 from vymova.search.lexicon_tree import lexicon_tree
 
 Dev = Sequence[tuple[Sequence[Entry], Features]]
@@ -47,7 +47,7 @@ class _Trial:
     def __init__(self, model: Model, dev: Dev, run: Executor) -> None:
         self._model, self._run = model, run
         lexicon = dev_lexicon(model, dev)
-        words = Speaker(model, lexicon, "the dev set").free_vocabulary(isolated=False)
+        words = WordCoder(model, lexicon, "the dev set").free_vocabulary(isolated=False)
         self._tree = lexicon_tree(words.automaton, words.pronunciations)
         self._heard_as = ["", *(key(each.spelling) for each in lexicon.entries.values())]
         self._evidence = list(run(lambda each: list(evidence(model, each[1])), dev))
