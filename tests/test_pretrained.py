@@ -123,7 +123,9 @@ def test_the_model_folder_needs_no_encoder_and_no_extra(encoding, clips, tmp_pat
     assert opened.info()["streams"][0]["encoder_layers"] == 2
     assert wrong(opened, clips) < 0.3
     first, second = (each.recognizer().recognize(clips[0].audio) for each in (encoding, opened))
-    assert first == second
+    assert [each.phones for each in first.words] == [each.phones for each in second.words]
+    # Matrix products round by their threads and the layout of their arrays.
+    assert first.alternatives[0].score == pytest.approx(second.alternatives[0].score, abs=0.05)
     assert wrong(vymova.adapt(opened, clips[:6], jobs=1), clips[:6]) < 0.3
 
 

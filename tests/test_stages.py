@@ -72,7 +72,8 @@ def test_a_speakers_clips_adapt_together_and_on_no_others(model, voices, tmp_pat
     together = scores(model, first)
     alone = scores(model, [replace(each, speaker=None) for each in first])
     assert sum(together.values()) > sum(alone.values())
-    assert alone[first[0].id] == model.recognizer().recognize(first[0].audio).alternatives[0].score
+    single = model.recognizer().recognize(first[0].audio).alternatives[0].score
+    assert alone[first[0].id] == pytest.approx(single, abs=0.05)  # BLAS has more threads there
     lost = replace(first[0], id="lost", audio=tmp_path / "lost.wav")
     mixed = scores(model, [*second, lost, *reversed(first)], jobs=3)
     assert {name: mixed[name] for name in together} == together
