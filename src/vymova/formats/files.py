@@ -13,7 +13,7 @@ import os
 import re
 import uuid
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
@@ -149,6 +149,13 @@ def check_folder_can_be_written(folder: Path) -> None:
         raise VymovaError(existing, "this is a file, not a folder", "Choose another place")
     if not os.access(existing, os.W_OK):
         raise VymovaError(existing, "this folder may not be written to", "Choose another place")
+
+
+def as_paths(given: object) -> list[Path]:
+    """One path from a caller, or several."""
+    if isinstance(given, Iterable) and not isinstance(given, str | bytes):
+        return [as_path(each) for each in given]
+    return [as_path(given)]
 
 
 def check_own_folder(folder: Path, is_ours: bool, parts: re.Pattern[str], kind: str) -> None:

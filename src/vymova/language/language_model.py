@@ -120,8 +120,7 @@ def build_lm(texts: files.PathLike | Iterable[files.PathLike], *, order: int = 3
         raise VymovaError(
             f"order {order!r}", "it is out of range", f"Give a whole number from 1 to {MAX_ORDER}"
         )
-    several = isinstance(texts, Iterable) and not isinstance(texts, str | bytes)
-    paths = [files.as_path(each) for each in (texts if several else [texts])]  # type: ignore[union-attr]
+    paths = files.as_paths(texts)
     if not paths:
         raise VymovaError("the texts", "none is given", "Name a file with a sentence on each line")
     numbers = _Numbers()

@@ -12,7 +12,14 @@ import msgspec
 
 from vymova.errors import VymovaError, counted, listing, suggest
 from vymova.formats.dictionary import MOST_CHARACTERS, MOST_PHONES
-from vymova.formats.files import PARTIAL_SUFFIX, PathLike, as_path, check_own_folder, write_whole
+from vymova.formats.files import (
+    PARTIAL_SUFFIX,
+    PathLike,
+    as_path,
+    as_paths,
+    check_own_folder,
+    write_whole,
+)
 from vymova.formats.mapped_arrays import DAMAGE
 from vymova.language.entries import (
     BY_RULES,
@@ -155,7 +162,7 @@ def build_lexicon(
     """Build from word lists and dictionaries. `text` gives frequencies, and further words."""
     from vymova.language.lexicon_builder import read_lexicon
 
-    folder, paths, texts = as_path(out), _paths(words), _paths(text)
+    folder, paths, texts = as_path(out), as_paths(words), as_paths(text)
     if not (paths or texts):
         raise VymovaError(folder, "there are no words to build it from", "Give a list or a text")
     check_own_folder(folder, _version(folder) is not None, FORMS_FILE, "a lexicon")
@@ -229,11 +236,6 @@ def _check_edits_fit(folder: Path, lexicon: Lexicon) -> None:
             "words were added to it in other phones than the new lexicon has",
             f"Choose another folder, or delete {JOURNAL} there",
         )
-
-
-def _paths(given: Paths) -> list[Path]:
-    many = isinstance(given, Iterable) and not isinstance(given, str | bytes)
-    return [as_path(each) for each in (given if many else [given])]  # type: ignore[union-attr]
 
 
 def _words(given: str | Iterable[str]) -> list[str]:
